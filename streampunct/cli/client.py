@@ -82,8 +82,8 @@ async def _send(source: Source, remote: "RemoteStream") -> None:
     import contextlib
 
     try:
-        while (messages := await asyncio.to_thread(source.take)) is not None:
-            for message in messages:
+        while not source.exhausted:
+            for message in (await asyncio.to_thread(source.take))[0]:
                 for part in _in_parts(message):
                     await remote.send(part)
     except StreampunctError as error:

@@ -7,7 +7,6 @@ import os
 import stat
 import sys
 import threading
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +19,8 @@ if TYPE_CHECKING:
     from streampunct.formats.conversion import Conversion
 
 _CHUNK_BYTES = 2**14
-_BLOCK_WEIGHT = 1_400_000  # how much may wait to be taken, in characters of plain text
+_FULL_WEIGHT = 2**18  # how much may wait to be taken, in characters of plain text
+_REFILL_SECONDS = 0.1
 _ITEM_WEIGHT = 16  # of a message, and of a word with times
 
 
@@ -61,7 +61,7 @@ class Source:
         self.bytes_taken = 0
         self.fault: Exception | None = None  # what cut the input short; the words before it are still given
         self._bytes_read = self._weight = 0
-        self._messages: deque[dict[str, Any]] = deque()
+        self._messages: list[dict[str, Any]] = []
         self._changed = threading.Condition()
         self._ended = False
 
@@ -74,21 +74,38 @@ class Source:
             self._ended = True
             self._changed.notify_all()
 
-    def take(self, timeout: float | None = None) -> list[dict[str, Any]] | None:
-        """All the messages that are waiting: none after `timeout` seconds of silence, and None at the end."""
-        least = _BLOCK_WEIGHT if self.size else 1  # a file has no reason to come in small pieces
+    @property
+    def exhausted(self) -> bool:
+        return self._ended and not self._messages
+
+    def burst(self, timeout: float | None = None) -> Iterator[dict[str, Any]]:
+        """The messages that are waiting, and more for as long as they come in bulk, as all of a file's do.
+
+        It is empty after `timeout` seconds of silence.
+        """
+        least = 1
+        while not self.exhausted:
+            messages, weight = self.take(least, timeout)
+            yield from messages
+            if self.size is None:
+                if weight < _FULL_WEIGHT:
+                    return
+                least, timeout = _FULL_WEIGHT, _REFILL_SECONDS
+
+    def take(self, least: int = 1, timeout: float | None = None) -> tuple[list[dict[str, Any]], int]:
+        """The messages that are waiting and their weight, once it reaches `least` or the time is up."""
         with self._changed:
             self._changed.wait_for(lambda: self._weight >= least or self._ended, timeout)
-            messages, self._weight, self.bytes_taken = list(self._messages), 0, self._bytes_read
-            self._messages.clear()
+            taken = self._messages, self._weight
+            self._messages, self._weight, self.bytes_taken = [], 0, self._bytes_read
             self._changed.notify_all()
-            return None if self._ended and not messages else messages
+            return taken
 
     def _read(self) -> None:
         try:
             for message in self.conversion.messages(self._chunks()):
                 with self._changed:
-                    self._changed.wait_for(lambda: self._weight < _BLOCK_WEIGHT or self._ended)
+                    self._changed.wait_for(lambda: self._weight < _FULL_WEIGHT or self._ended)
                     if self._ended:
                         return
                     self._messages.append(message)

@@ -18,17 +18,15 @@ class Output:
         self._wipe = ""
 
     def write(self, updates: Iterable[Update]) -> None:
-        pieces, tentative = [], ""
         for update in updates:
-            pieces.append(self._conversion.write(update))
-            tentative = update.tentative
-        self._print("".join(pieces), tentative if self.shows_tentative and tentative.isprintable() else "")
+            shows = self.shows_tentative and update.tentative.isprintable()
+            self._print(self._conversion.write(update), update.tentative if shows else "")
+        sys.stdout.buffer.flush()
 
     def finish(self) -> None:
         self._print(self._conversion.finish(), "")
+        sys.stdout.buffer.flush()
 
     def _print(self, text: str, tentative: str) -> None:
-        if text := self._wipe + text + (tentative and _TENTATIVE.format(tentative)):
-            sys.stdout.buffer.write(text.encode())
-            sys.stdout.buffer.flush()
+        sys.stdout.buffer.write((self._wipe + text + (tentative and _TENTATIVE.format(tentative))).encode())
         self._wipe = tentative and _WIPE

@@ -5,13 +5,13 @@ import contextlib
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from streampunct.cli import flags, inputs
 from streampunct.cli.inputs import Source
 from streampunct.cli.output import Output
-from streampunct.engine.commands import END_COMMAND, IDLE_COMMAND, WORDS, Command, Heard, command_of
+from streampunct.engine.commands import END_COMMAND, IDLE_COMMAND, Command, command_of
 from streampunct.engine.model import open_engine
 from streampunct.engine.segments import apply_all
 from streampunct.engine.session import Session
@@ -70,52 +70,37 @@ def interruptible(source: Source) -> Iterator[None]:
 
 def _pipe(source: Source, session: Session, output: Output) -> None:
     idle, last_word = session.options.idle if source.size is None else 0, time.monotonic()
-    with _progress(source) as next_block:
-        while True:
-            waits = idle and session.has_open_words
-            messages = source.take(max(last_word + idle - time.monotonic(), 0) if waits else None)
-            if messages is None:
-                break
-            commands, refused = _commands(messages, source, session)
-            heard_words = any(command.kind == WORDS and command.words for command in commands)
-            if waits and not heard_words and time.monotonic() >= last_word + idle:
-                commands.append(IDLE_COMMAND)
-            if commands:
-                session, updates = apply_all(session, commands, next_block())
-                output.write(updates)
-                del commands, updates  # or two blocks would be in memory at once
-            last_word = time.monotonic() if heard_words else last_word
-            if refused:
-                break
-    output.write(apply_all(session, [END_COMMAND])[1])
+    with _progress(source) as advance:
+        while not source.exhausted:
+            waits, heard = idle and session.has_open_words, session.transcript.count
+            messages = source.burst(max(last_word + idle - time.monotonic(), 0) if waits else None)
+            output.write(apply_all(session, _commands(messages, source, session), advance))
+            if session.transcript.count > heard:
+                last_word = time.monotonic()
+            elif waits and time.monotonic() >= last_word + idle:
+                output.write(apply_all(session, [IDLE_COMMAND]))
+    output.write(apply_all(session, [END_COMMAND]))
     output.finish()
 
 
-def _commands(messages: list[dict[str, Any]], source: Source, session: Session) -> tuple[list[Command], bool]:
-    """The commands up to the first message that is refused, and whether there was one."""
-    commands, seen = [], dict[Heard, Heard]()
+def _commands(messages: Iterable[dict[str, Any]], source: Source, session: Session) -> Iterator[Command]:
+    """The input ends at the first message that is refused."""
     try:
         for message in messages:
-            commands.append(command := command_of(message, session.engine.language))
-            if "text" in message:  # a long block then holds each distinct word once
-                command.words[:] = map(seen.setdefault, command.words, command.words)
+            yield command_of(message, session.engine.language)
     except StreampunctError as error:
+        source.stop()
+        source.take()
         source.fault = StreampunctError(f"{source.name}: {error}", error.code)
-    return commands, len(commands) < len(messages)
 
 
 @contextlib.contextmanager
-def _progress(source: Source) -> Iterator[Callable[[], Callable[[float], object]]]:
-    """Gives a reporter for each block. Where the text itself goes to the terminal, that shows the progress."""
+def _progress(source: Source) -> Iterator[Callable[[float], object]]:
+    """Where the text itself goes to the terminal, that shows the progress."""
     if (source.size or 0) < _PROGRESS_FROM_BYTES or not sys.stderr.isatty() or sys.stdout.isatty():
-        yield lambda: lambda _: None
+        yield lambda _: None
         return
     from tqdm import tqdm
 
     with tqdm(desc=source.name, total=source.size, unit="B", unit_scale=True, leave=False) as bar:
-
-        def next_block() -> Callable[[float], object]:
-            size = source.bytes_taken - bar.n
-            return lambda share: bar.update(int(share * size))
-
-        yield next_block
+        yield lambda share: bar.update(int(share * (source.bytes_taken - bar.n)))

@@ -30,14 +30,15 @@ _UNSEEN = _BYTES[NO_EVIDENCE]
 class Lane:
     """A method that returns the lane has set up a request. Yield it, and the engine fills in the verdict."""
 
-    def __init__(self, engine: "Engine", allowed: int, position: int = 0) -> None:
+    def __init__(self, engine: "Engine", allowed: int) -> None:
         self.engine = engine
         self.slot = engine.take_slot()
         self.allowed = allowed
-        self.position = position  # tokens read
+        self.position = 0  # tokens read
         self.evidence = CLAMPS[PERIOD]  # the open tokens', newest first, then a clamp to the last committed label
         self.history = ""  # the tokens that a replay needs: a key to a line, after a tab where a sentence starts
         self.muted = False  # only rebuilding the network's state, so every verdict is skipped
+        self._rebuilt_at = 0  # before this renewal, only the second bank is worth running
         # The request.
         self.vectors = self.reads = self.chain = b""
         self.newest = 0
@@ -63,6 +64,8 @@ class Lane:
         self.vectors, self.reads = vector, _read_row(starts, bank if position else ZERO_BANK, bank, slot, position)
         if phase >= RENEWAL - WARM_UP:
             source = ZERO_BANK if phase == RENEWAL - WARM_UP else bank ^ 1
+            if position < self._rebuilt_at:
+                self.vectors = self.reads = b""
             self.vectors += vector
             self.reads += _read_row(starts, source, bank ^ 1, SPARE_SLOT, 0)
         elif phase == WINDOW:
@@ -108,10 +111,14 @@ class Lane:
     def commit_all(self, last_label: int) -> None:
         self.evidence = CLAMPS[last_label]
 
+    def rebuild_from(self, position: int) -> None:
+        """Mutes a new lane, and puts it at the first of the tokens that rebuild a state."""
+        self.position, self.muted, self._rebuilt_at = position, True, position + -position % RENEWAL
+
     def replay(self, history: str, position: int, evidence: bytes) -> Iterator[Self]:
         """Rebuilds the state that a lane had with this history."""
         lines = history.split("\n")[:-1]
-        self.position, self.muted = position - len(lines), True
+        self.rebuild_from(position - len(lines))
         for line in lines:
             key = line.removeprefix("\t")
             yield self.read(key, self.engine.lexicon.vector_of(key), key != line, NO_EVIDENCE)

@@ -1,7 +1,7 @@
 """A loaded model, which is the way into the Python API."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from streampunct.engine.commands import END_COMMAND, Command, bad_message, command_of
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from streampunct.engine.async_stream import AsyncStream
 
 _LONG_TEXT = 50_000  # characters; such a text fills batches by itself
+_CHUNK = 2**16
 
 
 class Model:
@@ -44,7 +45,7 @@ class Model:
 
     def punctuate(self, text: str, **options: Any) -> str:
         """A whole text. A line break is only a space, and an empty line ends a turn."""
-        return _joined(apply_all(self._session(Options.of(options)), self._commands(text))[1])
+        return _joined(apply_all(self._session(Options.of(options)), self._commands(text)))
 
     def punctuate_many(self, texts: Iterable[str], **options: Any) -> list[str]:
         """As `punctuate` for each text, in batches."""
@@ -64,12 +65,14 @@ class Model:
         session.transcript.typesetter.keeps_words = False
         return session
 
-    def _commands(self, text: str) -> list[Command]:
+    def _commands(self, text: str) -> Iterator[Command]:
         if not isinstance(text, str):
             raise bad_message(f"text must be a string, got {shown(text)}")
         language = self._engine.language
-        messages = plain_messages([text.removeprefix("\ufeff") + " "], language)
-        return [*(command_of(message, language) for message in messages), END_COMMAND]
+        starts = range(text.startswith("\ufeff"), len(text), _CHUNK)  # so that a long text is never split whole
+        for message in plain_messages((text[start : start + _CHUNK] for start in starts), language):
+            yield command_of(message, language)
+        yield END_COMMAND
 
 
 def load(model: str | os.PathLike[str] = "en", device: str = "auto") -> Model:
@@ -87,5 +90,5 @@ def open_engines(models: Iterable[str], device: str) -> dict[str, Engine]:
     return {engine.language.code: engine for engine in (open_engine(model, device) for model in models)}
 
 
-def _joined(updates: list[Update]) -> str:
+def _joined(updates: Iterable[Update]) -> str:
     return "".join(map(Paragraphs().write, updates))

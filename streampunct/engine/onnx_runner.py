@@ -1,6 +1,8 @@
 """The CPU runner: the 8-bit graphs under ONNX Runtime, on one thread."""
 
 import itertools
+import math
+import mmap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +12,8 @@ import onnxruntime
 from streampunct.model.folder import LOOK_GRAPH, READ_GRAPH, ModelFolder
 from streampunct.model.shape import HEADS, MARKS, MAX_OPEN, WINDOW, offsets_by_age
 
-_CALL_COST = 40  # one more call of the graph costs about as much as this many padded words
+_CALL_COST = 24  # one more call of the graph costs about as much as this many padded words
+_MOST_READS, _MOST_JUDGED = 128, 384  # words to a call: wider ones are no faster, and their scratch memory is kept
 _AGES = np.arange(MAX_OPEN)[:, None]
 
 
@@ -35,13 +38,13 @@ class OnnxRunner:
             np.zeros((0, HEADS, per_head, WINDOW), np.uint8),
             np.zeros((0, HEADS, WINDOW, per_head), np.uint8),
         ]
-        self.reserve(4)
+        self.reserve(2 * self.max_batch)
 
     def reserve(self, slots: int) -> None:
         if slots <= (held := len(self.pools[0])):
             return
         for index, pool in enumerate(self.pools):
-            self.pools[index] = np.zeros((max(slots, 2 * held), *pool.shape[1:]), pool.dtype)
+            self.pools[index] = _untouched_zeros((max(slots, 2 * held), *pool.shape[1:]), pool.dtype)
             self.pools[index][:held] = pool
         *by_row, self._keys, self._values = self.pools
         self._banks, self._gates, self._query, self._mixed = (pool.reshape(-1, pool.shape[-1]) for pool in by_row)
@@ -51,8 +54,8 @@ class OnnxRunner:
             pool[target] = pool[source]
 
     def step(self, vectors: np.ndarray, reads: np.ndarray, looks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if len(reads):
-            self._read(vectors, reads)
+        for part in _even_parts(0, len(reads), _MOST_READS):
+            self._read(vectors[part], reads[part])
         if len(looks) == 1:
             return self._look(looks)
         depths = looks[:, 2].tolist()
@@ -93,6 +96,11 @@ class OnnxRunner:
         return marks, cases
 
 
+def _untouched_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """A slot takes no memory until it is used, and an outgrown pool goes back to the system, which malloc's may not."""
+    return np.ndarray(shape, dtype, mmap.mmap(-1, math.prod(shape) * dtype.itemsize, access=mmap.ACCESS_COPY))
+
+
 def _bias_by_phase(position: np.ndarray) -> np.ndarray:
     """[ring place of the newest word, head, open word's age, ring place], as a view of one small table."""
     oldest_first = position.astype(np.float32)[:, offsets_by_age()[:, ::-1]]
@@ -106,8 +114,13 @@ def _groups(depths: list[int]) -> Iterator[slice]:
     for depth, run in itertools.groupby(depths):
         count = len(list(run))
         if (depths[first] - depth) * count > _CALL_COST:
-            yield slice(first, end)
+            yield from _even_parts(first, end, _MOST_JUDGED // depths[first])
             first = end
         end += count
     if depths:
-        yield slice(first, end)
+        yield from _even_parts(first, end, _MOST_JUDGED // depths[first])
+
+
+def _even_parts(first: int, end: int, most: int) -> list[slice]:
+    size, count = end - first, -((first - end) // most)
+    return [slice(first + size * part // count, first + size * (part + 1) // count) for part in range(count)]

@@ -6,30 +6,19 @@ that of one stream.
 """
 
 import itertools
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
+from streampunct.engine.blocks import Block, Item, Place, Seam, items_of, next_block
 from streampunct.engine.checkpoint import checkpoint_of
-from streampunct.engine.commands import WORDS, Command, Heard
+from streampunct.engine.commands import WORDS, Command
 from streampunct.engine.decoder import CLAMPS, NO_EVIDENCE
-from streampunct.engine.lane import RENEWAL, REPLAY
 from streampunct.engine.scheduler import Task, run, run_all
 from streampunct.engine.session import Session
 from streampunct.engine.updates import Update
-from streampunct.model.shape import WINDOW
 from streampunct.text.marks import NONE
 
-_SEGMENTS = 128
 _RUN_WORDS = 256  # to an update, so that finished text is held as a few strings
-_OVERLAP = 24  # tokens that a segment judges before its own, for its commits to fall into step
-
-Item = Heard | Command
-
-
-class _Place(NamedTuple):
-    item: int
-    position: int  # tokens before it
-    words: int  # before it
 
 
 def _ignore(_: float) -> None:
@@ -38,29 +27,15 @@ def _ignore(_: float) -> None:
 
 def apply_all(
     session: Session, commands: Iterable[Command], advance: Callable[[float], object] = _ignore
-) -> tuple[Session, list[Update]]:
-    """Applies the commands, and returns the session to go on with. Neighbouring `words` commands share updates.
+) -> Iterator[Update]:
+    """Applies the commands a block at a time. Neighbouring `words` commands share updates.
 
-    `advance` is told each share of the work as it is done.
+    `advance` is told what share of the work in hand, taken but not yet done, each part was.
     """
-    items: list[Item] = []
-    for command in commands:
-        items += command.words if command.kind == WORDS and command.words else [command]
-    plans = _plan(session, items)
-    seams = [0, *(seam for _, _, seam in plans), len(items)]
-    spans = [items[start:end] for start, end in itertools.pairwise(seams)]
-    guesses = run_all(session.engine, [_guess(session, items, *plan) for plan in plans])
-    starts = [checkpoint_of(guess) for guess in guesses]
-    pairs = zip([session, *guesses], spans, strict=True)
-    tasks = (apply_items(own, span, lambda done: advance(done / len(items))) for own, span in pairs)
-    updates, *later = run_all(session.engine, tasks)
-    for guess, start, span, guessed_updates in zip(guesses, starts, spans[1:], later, strict=True):
-        if start == checkpoint_of(session):
-            session = guess
-            updates += guessed_updates
-        else:
-            updates += run(session.engine, apply_items(session, span))
-    return session, updates
+    items = items_of(commands)
+    while (block := next_block(session, items)).items:
+        yield from _apply_block(session, block, advance)
+        del block  # or two would be in memory at once
 
 
 def apply_items(
@@ -68,51 +43,64 @@ def apply_items(
 ) -> Task[list[Update]]:
     updates = []
     for is_command, run_of_items in itertools.groupby(items, lambda item: isinstance(item, Command)):
-        group: list[Any] = list(run_of_items)
-        runs = (Command(WORDS, group[first : first + _RUN_WORDS]) for first in range(0, len(group), _RUN_WORDS))
-        for command in group if is_command else runs:
+        group: Iterator[Any] = run_of_items
+        for command in group if is_command else _runs(group):
             updates.append((yield from session.apply(command)))
             advance(1 if is_command else len(command.words))
     return updates
 
 
-def _plan(session: Session, items: list[Item]) -> list[tuple[_Place, int, int]]:
-    """For each segment but the first: where it starts to read, and the items at which it starts to judge and to own."""
-    if len(items) < 2 * RENEWAL:
-        return []
-    engine, transcript = session.engine, session.transcript
-    length = RENEWAL * -(-len(items) // (RENEWAL * _SEGMENTS))
-    position, count, partial = transcript.lane.position, transcript.count, session.partial
-    window_full = (position + length + REPLAY) // RENEWAL * RENEWAL + WINDOW
-    due = (first + offset for first in itertools.count(window_full, length) for offset in (-REPLAY - 1, 0, _OVERLAP))
-    places: list[_Place] = []
-    next_due, lookup, after_word = next(due), engine.lexicon.lookup, session.has_open_words
-    for number, item in enumerate(items):
-        if not isinstance(item, Command):
-            words = [item]
+def _runs(words: Iterator[Any]) -> Iterator[Command]:
+    while run_of_words := list(itertools.islice(words, _RUN_WORDS)):
+        yield Command(WORDS, run_of_words)
+
+
+def _apply_block(session: Session, block: Block, advance: Callable[[float], object]) -> Iterator[Update]:
+    items, left, stretches = block.items, len(block.items), len(block.seams) + 1
+    count = min(stretches, session.engine.runner.max_batch)
+    seams = [block.seams[number * stretches // count - 1] for number in range(1, count)]
+    first_end, *ends = *(seam.owns.item for seam in seams), len(items)
+    guesses = [_blank_at(session, seam.reads) for seam in seams]
+    starts: dict[Seam, list[Any]] = {}
+
+    def between(start: int, end: int) -> Iterator[Item]:
+        return map(items.__getitem__, range(start, end))
+
+    def report(done: int) -> None:
+        nonlocal left
+        advance(done / left)
+        left -= done
+
+    def guessed(guess: Session, seam: Seam, end: int) -> Task[list[Update]]:
+        yield from _warm_up(
+            guess, between(seam.reads.item, seam.judges.item), between(seam.judges.item, seam.owns.item)
+        )
+        guess.drafts, starts[seam] = session.drafts, checkpoint_of(guess)
+        return (yield from apply_items(guess, between(seam.owns.item, end), report))
+
+    tasks = apply_items(session, between(0, first_end), report), *map(guessed, guesses, seams, ends)
+    first, *later = run_all(session.engine, tasks)
+    yield from first
+    for guess, seam, end, updates in zip(guesses, seams, ends, later, strict=True):
+        if starts[seam] == checkpoint_of(session):
+            session.adopt(guess)
+            yield from updates
         else:
-            words = partial if item.takes_partial else []
-            partial = item.words if item.words or item.kind == WORDS or item.takes_partial else partial
-        for word in words:
-            given = word if isinstance(word, str) else word[0]
-            if (tokens := len(lookup(given).tokens)) and not (after_word and engine.language.is_tail(given)):
-                if position + tokens > next_due and word is item:
-                    places.append(_Place(number, position, count))
-                    next_due = next(due)
-                position, count, partial, after_word = position + tokens, count + 1, [], True
-        after_word = after_word and not (isinstance(item, Command) and not item.words)
-    return [(read, judge.item, own.item) for read, judge, own in zip(*[iter(places)] * 3, strict=False)]
+            yield from run(session.engine, apply_items(session, between(seam.owns.item, end)))
 
 
-def _guess(before: Session, items: list[Item], start: _Place, judge_from: int, seam: int) -> Task[Session]:
-    session = Session(before.engine, before.options, before.drafts)
-    transcript, lane = session.transcript, session.transcript.lane
+def _blank_at(before: Session, place: Place) -> Session:
+    session = Session(before.engine, before.options, drafts=False)
+    transcript = session.transcript
     transcript.typesetter = before.transcript.typesetter.fork()
     transcript.speaker, transcript.hears_gaps = before.transcript.speaker, before.transcript.hears_gaps
-    lane.position, transcript.count, transcript.turn_closed = start.position, start.words, False
-    lane.muted, session.drafts = True, False
-    yield from apply_items(session, items[start.item : judge_from])
-    lane.muted, lane.evidence = False, bytes([NO_EVIDENCE] * len(transcript.open)) + CLAMPS[NONE]
-    yield from apply_items(session, items[judge_from:seam])
-    session.drafts = before.drafts
+    transcript.count, transcript.turn_closed = place.words, False
+    transcript.lane.rebuild_from(place.position)
     return session
+
+
+def _warm_up(session: Session, to_read: Iterable[Item], to_judge: Iterable[Item]) -> Task[None]:
+    transcript, lane = session.transcript, session.transcript.lane
+    yield from apply_items(session, to_read)
+    lane.muted, lane.evidence = False, bytes([NO_EVIDENCE] * len(transcript.open)) + CLAMPS[NONE]
+    yield from apply_items(session, to_judge)

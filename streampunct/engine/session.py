@@ -27,6 +27,10 @@ class Session:
     def words_committed(self) -> int:
         return self.transcript.count - len(self.transcript.open)
 
+    def adopt(self, later: "Session") -> None:
+        """Goes on from where another session has got to."""
+        self.transcript, self.partial, self._draft = later.transcript, later.partial, None
+
     def apply(self, command: Command) -> Task[Update]:
         """Finish one command's task before starting the next."""
         kind, transcript = command.kind, self.transcript

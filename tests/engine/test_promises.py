@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from bench.text import sample, spoken
 from streampunct import Model
-from streampunct.engine import segments
+from streampunct.engine import blocks, segments
 from streampunct.engine.checkpoint import checkpoint_of, restore
 from streampunct.engine.commands import END_COMMAND, IDLE_COMMAND, flush_command, partial_command, words_command
 from streampunct.engine.lane import RENEWAL, REPLAY
@@ -144,7 +144,7 @@ def test_segments_and_restored_checkpoints_give_what_one_stream_gives(engines, l
         if number % 17 == 0:
             saved[number] = msgpack.packb(checkpoint_of(session))
         expected.append(run(engine, session.apply(command)))
-    assert committed(segments.apply_all(Session(engine, Options()), script)[1]) == committed(expected)
+    assert committed(list(segments.apply_all(Session(engine, Options()), script))) == committed(expected)
 
     def resumed(number):
         session = yield from restore(engine, msgpack.unpackb(saved[number]))
@@ -164,7 +164,7 @@ def test_segments_guess_right_and_a_wrong_guess_is_run_again(engines, monkeypatc
     monkeypatch.setattr(segments, "run", lambda *args: reruns.append(1) or run(*args))
     expected = model.punctuate(text)
     assert not reruns
-    monkeypatch.setattr(segments, "REPLAY", 20)
+    monkeypatch.setattr(blocks, "REPLAY", 20)
     assert model.punctuate(text) == expected
     assert reruns
 
