@@ -1,6 +1,7 @@
 """Load on a link: flat out, or open-loop at a speaking pace."""
 
 import asyncio
+import gc
 import random
 import time
 from collections import deque
@@ -47,6 +48,7 @@ class Load:
         turns = range(max(round(seconds * PACE), 1))
         schedule = sorted(((turn + phase) / PACE, stream) for stream, phase in enumerate(phases) for turn in turns)
         self._latencies.clear()
+        gc.collect()  # now, or the speakers would stall for it
         began = time.perf_counter()
         for offset, stream in schedule:
             while (early := began + offset - time.perf_counter()) > 0:

@@ -33,8 +33,12 @@ class Pump:
     def add(self, task: Task[None]) -> None:
         self._scheduler.add(task)
         if not self._due:
-            self._due = True
-            self.loop.call_soon(self._step)
+            self._schedule()
+
+    def _schedule(self) -> None:
+        """A message takes one turn of the loop to be read and another to be queued, so the step waits for both."""
+        self._due = True
+        self.loop.call_soon(self.loop.call_soon, self._step)
 
     def _step(self) -> None:
         try:
@@ -44,9 +48,9 @@ class Pump:
                 if self._on_step:
                     self._on_step(size, time.perf_counter() - began)
         finally:
-            self._due = bool(self._scheduler)
-            if self._due:
-                self.loop.call_soon(self._step)
+            self._due = False
+            if self._scheduler:
+                self._schedule()
 
 
 _SHARED: WeakValueDictionary[tuple[Engine, asyncio.AbstractEventLoop], Pump] = WeakValueDictionary()
