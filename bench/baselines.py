@@ -4,12 +4,13 @@ Each runs afresh over its window for every new word, without embedding, decoding
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from bench.engine_runs import Beside
 from streampunct.engine.onnx_runner import open_session
 from streampunct.model.graph_builder import GraphBuilder
 from streampunct.model.shape import CASES, MARKS, WINDOW
@@ -25,20 +26,32 @@ class Baseline:
     batches: tuple[int, ...]
     batch_axis: int = 0
 
-    def timed(self, budget: float) -> dict[str, Any]:
-        """By CPU time: one stream, and the best batch size. Each size runs for about `budget` seconds."""
-        session, seconds = open_session(self.graph()), {}
-        for batch in self.batches:
+    def timed(self, budget: float, turns: int, beside: Beside) -> dict[str, Any]:
+        """By CPU time. Each batch size runs for about `budget` seconds, and the best takes turns with the engine."""
+        session = open_session(self.graph())
+
+        def seconds_a_word(batch: int, budget: float) -> float:
             shape = list(self.window)
             shape.insert(self.batch_axis, batch)
             inputs = {"words": np.random.default_rng(0).standard_normal(shape, np.float32)}
             times: list[float] = []
-            while len(times) < 3 or sum(times) < budget:
+            while len(times) < 2 or sum(times) < budget:
                 began = time.process_time()
                 session.run(None, inputs)
                 times.append(time.process_time() - began)
-            seconds[batch] = float(np.median(times[1:])) / batch
-        return {"name": self.name, "one_stream_ms": 1000 * seconds[1], "words_per_second": 1 / min(seconds.values())}
+            return float(np.median(times[1:])) / batch
+
+        tried = {batch: seconds_a_word(batch, budget) for batch in self.batches}
+        best, in_turns = min(tried, key=tried.__getitem__), list[float]()
+
+        def take_turns() -> Iterator[None]:
+            for _ in range(turns):
+                in_turns.append(seconds_a_word(best, budget / 4))
+                yield
+
+        engine_rate = beside(take_turns())
+        rates = {"words_per_second": 1 / float(np.mean(in_turns)), "engine_beside_it": engine_rate}
+        return {"name": self.name, "one_stream_ms": 1000 * tried[1], **rates}
 
 
 def window_bilstm(width: int = 128, hidden: int = 288, layers: int = 3) -> bytes:

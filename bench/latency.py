@@ -4,6 +4,7 @@ With no arguments it needs no outside data and takes under a minute. --full runs
 """
 
 import argparse
+import functools
 import json
 import shutil
 import sys
@@ -18,7 +19,7 @@ if not __package__:  # run as a file
 import uvloop
 
 from bench import baselines, commands, report
-from bench.engine_runs import engine_rate
+from bench.engine_runs import engine_rate, rate_between
 from bench.links import EngineLink, Link, server_link, socket_link, worker_link
 from bench.load import PACE, Load
 from bench.text import Speech
@@ -30,6 +31,7 @@ from streampunct.service.processes import allow_many_files
 
 STREAMS = 256
 MOST_CONNECTIONS = 8000
+_TURN_WORDS = 16  # for each stream, between turns of other work
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Effort:
 
 
 QUICK = Effort(16, (1, 16, STREAMS), 0.8, (0, 0.5), (12_000,), 1)
-FULL = Effort(384, (1, 4, 16, 64, STREAMS), 6, (0, 0.25, 0.5, 0.75), (100_000, 1_000_000), 3)
+FULL = Effort(384, (1, 4, 16, 64, STREAMS), 15, (0, 0.25, 0.5, 0.75), (100_000, 1_000_000), 3)
 
 
 def main() -> None:
@@ -77,13 +79,13 @@ def measure(engine: Engine, speech: Speech, device: str, effort: Effort) -> dict
         results[name] = run()
 
     batches = (*effort.batches, 4096) if device == "cuda" else effort.batches
-    stage("baselines", lambda: [baseline.timed(effort.seconds / 5) for baseline in baselines.ALL])
+    beside = functools.partial(rate_between, engine=engine, speech=speech, streams=STREAMS, words=_TURN_WORDS)
+    turns = max(effort.words // _TURN_WORDS, 1)
+    stage("baselines", lambda: [baseline.timed(effort.seconds / 10, turns, beside) for baseline in baselines.ALL])
     stage("engine", lambda: [engine_rate(engine, speech, n, effort.words * max(16 // n, 1)) for n in reversed(batches)])
     stage("start_up", lambda: commands.start_up(speech, device, effort.runs))
-    stage(
-        "files",
-        lambda: [commands.long_file(speech, device, n, results["start_up"]["cpu_seconds"]) for n in effort.files],
-    )
+    start_up = results["start_up"]["cpu_seconds"]
+    stage("files", lambda: [commands.long_file(speech, device, n, start_up, beside) for n in effort.files])
     stage("services", lambda: uvloop.run(_services(engine, speech, device, effort)))
     return results
 

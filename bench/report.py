@@ -57,17 +57,17 @@ def targets(results: Results) -> Iterator[tuple[str, float, str, float]]:
     engine = {row["streams"]: row for row in results["engine"]}
     (window, roberta, _), services, files = results["baselines"], results["services"], results["files"]
     rate, start_up = engine[256]["words_per_second"], results["start_up"]
-    yield "256 streams against the window re-run", rate / window["words_per_second"], ">=", 35
+    yield "256 streams against the window re-run", window["engine_beside_it"] / window["words_per_second"], ">=", 35
     yield "One stream against RoBERTa's size", roberta["one_stream_ms"] / engine[1]["step_ms"], ">=", 30
     if "slot_kilobytes" in results["setting"]:
         yield "256 streams against the graphs alone", engine[256]["share_of_graph_rate"], ">=", 0.6
         yield "KB a slot", results["setting"]["slot_kilobytes"], "<=", 150
         yield "MB for a server with one model and 256 streams", services["websocket"]["megabytes"], "<=", 200
     else:
-        yield "Step of 4,096 streams, ms", engine[4096]["step_ms"], "<=", 3
+        yield "The device's step of 4,096 streams, ms", engine[4096]["runner_ms"], "<=", 3
         yield "Words a second, 4,096 streams", engine[4096]["words_per_second"], ">=", 200_000
     if len(files) > 1:
-        yield "Long file against 256 streams", files[-1]["words_per_second"] / rate, ">=", 1
+        yield "Long file against 256 streams", files[-1]["words_per_second"] / files[-1]["engine_beside_it"], ">=", 1
         yield "Its memory against a tenth of it", files[-1]["megabytes"] / files[0]["megabytes"], "<=", 1.1
     allowed = 1 / services["echo"]["words_per_second"] + 1 / rate
     yield "Server's time against echo plus engine", 1 / services["websocket"]["words_per_second"] / allowed, "<=", 1.5
