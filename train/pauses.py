@@ -23,8 +23,8 @@ from streampunct.text.marks import CLASS_OF, NONE, label_of
 from streampunct.text.words import parts_of
 from train.corpus import UNKNOWN, Labelled, read_lines
 from train.export import word_vectors
+from train.minimise import minimise
 from train.scoring import measure
-from train.starter import minimise
 
 EDGES = [0.05, 0.12, 0.2, 0.3, 0.45, 0.65, 1.0]  # seconds
 _CHUNK = 12

@@ -3,7 +3,6 @@
 import argparse
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ from streampunct.text.languages import Language, language_of
 from streampunct.text.marks import SENTENCE_ENDS
 from train.corpus import Labelled, count_forms, is_columns, label_lines, mixed_forms_of, read_lines, text_files
 from train.export import word_vectors, write_folder
+from train.minimise import minimise
 
 _LENGTH, _BATCH, _CHUNKS = 192, 16, (4, 6, 8, 12)
 _CASE_PRIOR = 2e-4  # holds the case rows near the starter's, which saw far more text
@@ -104,15 +104,3 @@ def _refit_cases(tagger: Tagger, features: Tensor, cases: Tensor) -> None:
     minimise("case", [rows], loss)
     with torch.no_grad():
         tagger.out.weight[MARKS:], tagger.out.bias[MARKS:] = rows[:, :-1], rows[:, -1]
-
-
-def minimise(name: str, weights: Iterable[Tensor], loss: Callable[[], Tensor]) -> None:
-    optimizer = torch.optim.LBFGS(weights, max_iter=40, line_search_fn="strong_wolfe")
-
-    def evaluate() -> Tensor:
-        optimizer.zero_grad()
-        (value := loss()).backward()
-        return value
-
-    before = optimizer.step(evaluate)
-    print(f"{name} loss: {before.item():.4f} -> {loss().item():.4f}")
