@@ -39,6 +39,16 @@ def checkpoint_of(session: Session) -> list[Any]:
     ]
 
 
+def history_of(checkpoint: list[Any]) -> Any:
+    """The recent words: most of a checkpoint, and the part that changes least."""
+    return checkpoint[2][0]
+
+
+def with_history(checkpoint: list[Any], history: Any) -> list[Any]:
+    version, options, (_, *lane), *rest = checkpoint
+    return [version, options, [history, *lane], *rest]
+
+
 def restore(engine: Engine, checkpoint: list[Any]) -> Task[Session]:
     """Replays the recent words. On the same model and runner, the session then goes on exactly as it would have."""
     if checkpoint[0] != FORMAT_VERSION:

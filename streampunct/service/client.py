@@ -7,11 +7,10 @@ import orjson
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from streampunct.engine.commands import bad_message
 from streampunct.engine.options import Options
 from streampunct.errors import StreampunctError
-from streampunct.service.messages import MAX_MESSAGE_BYTES, Message, encode
-from streampunct.service.remote import RemoteStream
+from streampunct.service.messages import MAX_MESSAGE_BYTES, Message
+from streampunct.service.remote import RemoteStream, as_json
 
 
 class WebSocketStream(RemoteStream):
@@ -45,10 +44,7 @@ class WebSocketStream(RemoteStream):
         await self._socket.close()
 
     async def send(self, message: Message) -> None:
-        try:
-            data = encode(message, packed=False)
-        except TypeError as error:
-            raise bad_message(f"the message cannot be sent as JSON: {error}") from None
+        data = as_json(message)
         if len(data) > MAX_MESSAGE_BYTES:
             raise StreampunctError(f"a message may be {MAX_MESSAGE_BYTES} bytes, got {len(data)}", "message_too_big")
         try:

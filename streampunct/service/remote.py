@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Literal, Self
 
-from streampunct.engine.commands import Given
+from streampunct.engine.commands import Given, bad_message
 from streampunct.engine.updates import Update
 from streampunct.errors import StreampunctError
-from streampunct.service.messages import Message
+from streampunct.service.messages import Message, encode
 
 
 class RemoteStream(ABC):
@@ -53,6 +53,13 @@ class RemoteStream(ABC):
                 raise StreampunctError(message["message"], message["code"])
             self._done = message["type"] == "done"
         raise StopAsyncIteration
+
+
+def as_json(message: Message) -> bytes:
+    try:
+        return encode(message, packed=False)
+    except TypeError as error:
+        raise bad_message(f"the message cannot be sent as JSON: {error}") from None
 
 
 def _carrying(kind: str, words: Given) -> Message:

@@ -11,15 +11,14 @@ import msgpack
 import orjson
 from redis.exceptions import ClusterError, ReadOnlyError, ResponseError
 
-from streampunct.engine.commands import bad_message
 from streampunct.engine.options import Options
 from streampunct.errors import StreampunctError, shown
-from streampunct.service.messages import Message, encode
+from streampunct.service.messages import Message
 from streampunct.service.redis.entries import START
 from streampunct.service.redis.keys import ShardKeys, check_prefix, check_session, meta_key, shard_of
 from streampunct.service.redis.link import REDIS_ERRORS, Client, Link, backoff, clock_of
 from streampunct.service.redis.meta import read_meta
-from streampunct.service.remote import RemoteStream
+from streampunct.service.remote import RemoteStream, as_json
 
 PATIENCE_SECONDS = 30.0  # with a Redis that has gone away
 FIRST_WORKER_SECONDS = 10.0  # for the shard count, in case the first worker is starting just now
@@ -60,10 +59,7 @@ class RedisStream(RemoteStream):
         await self._client.aclose()
 
     async def send(self, message: Message) -> None:
-        try:
-            fields = self._envelope | {"data": encode(message, packed=False)}
-        except TypeError as error:
-            raise bad_message(f"the message cannot be sent as JSON: {error}") from None
+        fields = self._envelope | {"data": as_json(message)}
         async with self._sending:
             self._seq += 1
             await self._patiently(lambda: self._client.xadd(self._keys.input, fields | {"seq": self._seq}))

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import msgpack
 
+from streampunct.engine.checkpoint import history_of, with_history
+
 FORMAT_VERSION = 1
 NO_SEQ = -1
 _FORMAT = bytes([FORMAT_VERSION])
@@ -45,18 +47,16 @@ class Stored(NamedTuple):
             raise ValueError("the record is damaged")
         *progress, checkpoint = msgpack.unpackb(body)
         if checkpoint:
-            lane = checkpoint[2]
-            lane[0] = (self.history + lane[0]).decode()
+            checkpoint = with_history(checkpoint, (self.history + history_of(checkpoint)).decode())
         return Progress(*progress), checkpoint
 
     def updated(self, progress: Progress, checkpoint: Checkpoint | None) -> "Stored":
         history = b""
         if checkpoint:
-            version, options, (text, *lane), *rest = checkpoint
-            history = whole = text.encode()
+            history = whole = history_of(checkpoint).encode()
             if whole.startswith(self.history) and len(whole) - len(self.history) <= _MAX_TAIL_BYTES:
                 history = self.history
-            checkpoint = [version, options, [whole[len(history) :], *lane], *rest]
+            checkpoint = with_history(checkpoint, whole[len(history) :])
         body = msgpack.packb([*(getattr(progress, name) for name in Progress.__match_args__), checkpoint])
         return Stored(_FORMAT + _checksum(history, body) + body, history)
 
