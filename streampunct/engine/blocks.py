@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from streampunct.engine.commands import WORDS, Command, Heard
 from streampunct.engine.lane import RENEWAL, REPLAY
+from streampunct.engine.runs import Packed, packed
 from streampunct.engine.session import Session
 from streampunct.model.shape import WINDOW
 
 # In plain words, which take about 15 bytes each. Each of 256 segments is then long enough to repay its replay.
-BLOCK_WEIGHT = 256 * 5 * RENEWAL
-_OBJECT_WEIGHT = 5  # of a command, of a word with times, and of one that will come out as a `Word`
+BLOCK_WEIGHT = 256 * 6 * RENEWAL
+_OBJECT_WEIGHT = 6  # of a command, of a word with times, and of one that will come out as a `Word`
 _LETTERS_TO_A_WORD = 16
+_RUN_WORDS = 128  # to an item, and so to an update
 _OVERLAP = 24  # tokens that a segment judges before its own, for its commits to fall into step
-
-Item = Heard | Command
 
 
 class Place(NamedTuple):
@@ -33,51 +33,61 @@ class Seam(NamedTuple):
 
 
 class Block(NamedTuple):
-    items: list[Item]
+    items: list[Packed]
     seams: list[Seam]  # one after each renewal, where the replay is shortest
 
 
-def items_of(commands: Iterable[Command]) -> Iterator[Item]:
+def word_by_word(commands: Iterable[Command]) -> Iterator[Heard | Command]:
     for command in commands:
         yield from command.words if command.kind == WORDS and command.words else [command]
 
 
-def next_block(session: Session, source: Iterator[Item]) -> Block:
+def next_block(session: Session, source: Iterator[Heard | Command]) -> Block:
     """Counts tokens and words as the session will. A miscount costs time, but changes no result."""
-    transcript, lookup, is_tail = session.transcript, session.engine.lexicon.lookup, session.engine.language.is_tail
+    transcript, language = session.transcript, session.engine.language
     position, count, after_word = transcript.lane.position, transcript.count, session.has_open_words
     first = (position + RENEWAL + REPLAY) // RENEWAL * RENEWAL + WINDOW
     dues = (full + offset for full in itertools.count(first, RENEWAL) for offset in (-REPLAY - 1, 0, _OVERLAP))
-    due, partial, weight = next(dues), session.partial, 0
+    due, partial, weight, tokens_in = next(dues), session.partial, 0, session.engine.lexicon.token_count
     plain_weight = _OBJECT_WEIGHT if transcript.typesetter.keeps_words else 1
-    items: list[Item] = []
+    items: list[Packed] = []
     places: list[Place] = []
+    run: list[Heard] = []
 
-    def pass_word(word: Heard) -> str:
+    def end_run() -> None:
+        if run:
+            items.append(packed(run.copy()))
+            run.clear()
+
+    def pass_word(word: Heard) -> int:
+        """Returns its weight."""
         nonlocal position, count, after_word
-        entry = lookup(word if isinstance(word, str) else word[0])
-        if entry.tokens and not (after_word and is_tail(entry.written)):
-            position, count, after_word = position + len(entry.tokens), count + 1, True
-        return entry.written
+        written, own_weight = (word, plain_weight) if isinstance(word, str) else (word[0], _OBJECT_WEIGHT)
+        if (tokens := tokens_in(written)) and (language.spaced or not (after_word and language.is_tail(written))):
+            position, count, after_word = position + tokens, count + 1, True
+        return own_weight + len(written) // _LETTERS_TO_A_WORD
 
-    for item in source:
-        if isinstance(item, Command):
-            for word in partial if item.takes_partial else ():
+    for given in source:
+        if isinstance(given, Command):
+            for word in partial if given.takes_partial else ():
                 pass_word(word)
-            if item.words or item.kind == WORDS or item.takes_partial:
-                partial = item.words
-            after_word = after_word and bool(item.words)
-            weight += _OBJECT_WEIGHT * (1 + len(item.words))
+            if given.words or given.kind == WORDS or given.takes_partial:
+                partial = given.words
+            after_word = after_word and bool(given.words)
+            weight += _OBJECT_WEIGHT * (1 + len(given.words))
+            end_run()
+            items.append(given)
         else:
             position_before, count_before, partial = position, count, []
-            written = pass_word(item)
+            weight += pass_word(given)
             if position > due and count > count_before:
+                end_run()
                 places.append(Place(len(items), position_before, count_before))
                 due = next(dues)
-            # The lexicon's copy is kept, so that a block holds each common word once.
-            item, own_weight = (written, plain_weight) if isinstance(item, str) else (item, _OBJECT_WEIGHT)
-            weight += own_weight + len(written) // _LETTERS_TO_A_WORD
-        items.append(item)
+            elif len(run) == _RUN_WORDS:
+                end_run()
+            run.append(given)
         if weight >= BLOCK_WEIGHT:
             break
+    end_run()
     return Block(items, list(map(Seam, places[::3], places[1::3], places[2::3])))

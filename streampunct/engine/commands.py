@@ -74,6 +74,13 @@ def command_of(message: Mapping[str, Any], language: Language) -> Command:
     return words_command(given, language) if kind == WORDS else partial_command(given, language)
 
 
+def merged(earlier: Command, later: Command) -> Command | None:
+    """One command that does the work of both, if there is one: words join, and a partial gives way."""
+    if earlier.kind == later.kind == WORDS:
+        return Command(WORDS, earlier.words + later.words)
+    return later if earlier.kind == PARTIAL and later.kind in (PARTIAL, WORDS) else None
+
+
 def bad_message(cause: str) -> StreampunctError:
     return StreampunctError(cause, "bad_message")
 

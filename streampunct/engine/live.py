@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from weakref import WeakValueDictionary
 
-from streampunct.engine.commands import IDLE_COMMAND, PARTIAL, WORDS, Command
+from streampunct.engine.commands import IDLE_COMMAND, WORDS, Command, merged
 from streampunct.engine.engine import Engine
 from streampunct.engine.scheduler import Scheduler, Task
 from streampunct.engine.session import Session
@@ -125,15 +125,10 @@ class LiveSession:
         inbox = self._inbox
         command = inbox.popleft()
         size = len(command.words) + 1
-        while inbox:
-            later = inbox[0]
-            if command.kind == PARTIAL and later.kind in (PARTIAL, WORDS):
-                command = later
-            elif command.kind == later.kind == WORDS and len(command.words) + len(later.words) <= MERGED_WORDS:
-                command = Command(WORDS, command.words + later.words)
-            else:
+        while inbox and (both := merged(command, inbox[0])):
+            if command.kind == WORDS and len(both.words) > MERGED_WORDS:
                 break
-            size += len(inbox.popleft().words) + 1
+            command, size = both, size + len(inbox.popleft().words) + 1
         return command, size
 
     def _ring(self) -> None:

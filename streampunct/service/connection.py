@@ -9,8 +9,9 @@ from websockets.asyncio.server import ServerConnection, broadcast
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
-from streampunct.engine.commands import END, END_COMMAND, WORDS, Command, command_of
+from streampunct.engine.commands import END, END_COMMAND, WORDS, command_of
 from streampunct.engine.live import MERGED_WORDS, LiveSession, Pump
+from streampunct.engine.runs import Packed, runs_of, unpacked
 from streampunct.engine.session import Session
 from streampunct.engine.updates import Update
 from streampunct.errors import StreampunctError
@@ -32,13 +33,14 @@ class Connection:
         self._socket, self._metrics, self._language = socket, metrics, session.engine.language
         self._reader = live_reader(source, self._language) if source else None
         self._live = LiveSession(session, pump, self._deliver)
-        self._accepted: deque[Command] = deque()  # from the last frame, and not yet queued
+        self._accepted: deque[Packed] = deque()  # from the last frame, and not yet queued
+        self._accepted_words = 0
         self._packed = self._ended = self._stopping = False
         self._reading: asyncio.Timeout | None = None
 
     @property
     def queued_words(self) -> int:
-        return self._live.queued + sum(len(command.words) for command in self._accepted)
+        return self._live.queued + self._accepted_words
 
     def stop(self) -> None:
         """Makes the stream end as if its client had sent `end`."""
@@ -92,17 +94,18 @@ class Connection:
                 with contextlib.suppress(StreampunctError):
                     commands[-1:-1] = [command_of(message, self._language) for message in self._reader.finish()]
         for command in commands:
-            if command.kind == WORDS and len(words := command.words) > MERGED_WORDS:
-                self._accepted += (
-                    Command(WORDS, words[at : at + MERGED_WORDS]) for at in range(0, len(words), MERGED_WORDS)
-                )
+            self._accepted_words += len(command.words)
+            if command.kind == WORDS and len(command.words) > MERGED_WORDS:
+                self._accepted += runs_of(command.words, MERGED_WORDS)
             else:
                 self._accepted.append(command)
 
     async def _submit_accepted(self) -> None:
         live, transport = self._live, self._socket.transport
         while self._accepted:
-            live.submit(self._accepted.popleft())
+            command = unpacked(self._accepted.popleft())
+            self._accepted_words -= len(command.words)
+            live.submit(command)
             if live.queued > MAX_QUEUED_WORDS or transport.get_write_buffer_size() > MAX_UNSENT_BYTES:
                 await self._catch_up()
 

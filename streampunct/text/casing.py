@@ -19,7 +19,7 @@ def case_of(word: str) -> int:
 
 
 def lowered(word: str) -> str:
-    if _ADDRESS.search(word):
+    if word == word.lower() or _ADDRESS.search(word):
         return word
     return word.lower() if word.isascii() else "".join(_swapped(letter, letter.lower()) for letter in word)
 

@@ -10,7 +10,7 @@ _EARLY_TONE = re.compile("(o(?=.[ae]$)|u(?=.y$))([\u0300\u0301\u0303\u0309\u0323
 def key_of(word: str) -> str:
     """Lower case, one width, and Vietnamese tones placed one way (hòa -> hoà)."""
     if word.isascii():
-        return word.lower()
+        return word if word.islower() else word.lower()  # no copy, for the sake of caches
     folded = unicodedata.normalize("NFKC", word).replace("’", "'").lower()
     return unicodedata.normalize("NFC", _EARLY_TONE.sub(r"\1\3\2", unicodedata.normalize("NFD", folded)))
 

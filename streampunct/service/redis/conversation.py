@@ -1,6 +1,7 @@
 """The rules of a session on Redis: its entries and the passing of time in, replies out. It does no I/O."""
 
 import math
+from collections import deque
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -9,15 +10,16 @@ from streampunct.engine.commands import (
     END,
     END_COMMAND,
     IDLE_COMMAND,
-    PARTIAL,
     WORDS,
     Command,
     bad_message,
     command_of,
+    merged,
 )
 from streampunct.engine.engine import Engine
 from streampunct.engine.live import MERGED_WORDS
 from streampunct.engine.options import Options
+from streampunct.engine.runs import Packed, runs_of, unpacked
 from streampunct.engine.scheduler import Task
 from streampunct.engine.session import Session
 from streampunct.errors import StreampunctError, shown
@@ -50,11 +52,8 @@ class Conversation:
         self._session: Session | None = None
         self._unserved: Checkpoint | None = None  # in a language that this worker lacks, and kept for one that has it
         self._held: Command | None = None  # not yet applied, since the next may merge with it
-        self._long: Command | None = None  # of `progress.unfinished_entry`
-
-    @property
-    def words_waiting(self) -> int:
-        return len(self._long.words) - self.progress.words_taken if self._long else 0
+        self._rest: deque[Packed] = deque()  # of `progress.unfinished_entry`
+        self.words_waiting = 0  # in that rest
 
     def resume(self, stored: Stored) -> Task[None]:
         try:
@@ -101,8 +100,11 @@ class Conversation:
 
     def take(self, entry: Entry) -> Task[bool]:
         """Takes an entry, or the next part of a long one. Returns whether the entry is finished."""
-        progress, command = self.progress, self._long
-        if command is None:
+        progress = self.progress
+        command: Command | None
+        if self._rest:
+            seq, command = entry.seq(), self._next_part(entry)
+        else:
             yield from self.pass_time(entry.time)
             try:
                 if (seq := entry.seq()) is not None and seq <= progress.seq:
@@ -113,15 +115,13 @@ class Conversation:
                 yield from self.settle()
                 self.replies.append(refusal(error, entry, self._metrics))
                 return True
-        else:
-            seq = entry.seq()
-        if command and command.kind == WORDS and len(command.words) > MERGED_WORDS:
-            command = self._next_part(entry, command)
+            if command and command.kind == WORDS and len(command.words) > MERGED_WORDS:
+                command = self._first_part(entry, command)
         if command:
             yield from self._queue(command)
-        if seq is not None and not self._long:
+        if seq is not None and not self._rest:
             progress.seq = seq
-        return not self._long
+        return not self._rest
 
     def settle(self) -> Task[None]:
         if command := self._held:
@@ -160,21 +160,28 @@ class Conversation:
             raise StreampunctError("the session has begun with other options: start must come first", "bad_option")
         return options
 
-    def _next_part(self, entry: Entry, whole: Command) -> Command:
-        progress = self.progress
-        taken = progress.words_taken if progress.unfinished_entry == entry.id else 0
-        if (end := taken + MERGED_WORDS) < len(whole.words):
-            self._long, progress.unfinished_entry, progress.words_taken = whole, entry.id, end
+    def _first_part(self, entry: Entry, whole: Command) -> Command | None:
+        """Goes on from where any earlier worker left the entry."""
+        if self.progress.unfinished_entry != entry.id:
+            self.progress.words_taken = 0
+        words = whole.words[self.progress.words_taken :]
+        self._rest, self.words_waiting = deque(runs_of(words, MERGED_WORDS)), len(words)
+        return self._next_part(entry) if words else None
+
+    def _next_part(self, entry: Entry) -> Command:
+        progress, part = self.progress, unpacked(self._rest.popleft())
+        self.words_waiting -= len(part.words)
+        if self._rest:
+            progress.unfinished_entry, progress.words_taken = entry.id, progress.words_taken + len(part.words)
         else:
-            self._long, progress.unfinished_entry, progress.words_taken = None, b"", 0
-        return Command(WORDS, whole.words[taken:end])
+            progress.unfinished_entry, progress.words_taken = b"", 0
+        return part
 
     def _queue(self, command: Command) -> Task[None]:
-        if held := self._held:
-            if held.kind == command.kind == WORDS:
-                command = Command(WORDS, held.words + command.words)
-            elif held.kind != PARTIAL or command.kind not in (PARTIAL, WORDS):
-                yield from self.settle()
+        if self._held and (both := merged(self._held, command)):
+            command = both
+        else:
+            yield from self.settle()
         if command.kind == END:
             yield from self._end()
         else:
