@@ -25,7 +25,7 @@ def checkpoint_of(session: Session) -> list[Any]:
     return [
         FORMAT_VERSION,
         session.given_options,
-        [lane.history, lane.position, lane.evidence],
+        [lane.history.decode(), lane.position, lane.evidence],
         [transcript.count, transcript.speaker, transcript.turn_closed, transcript.hears_gaps],
         [
             redo_before,

@@ -47,5 +47,9 @@ class Engine:
                 return
             allowed = [lane.allowed for lane in looking]
             labels, confidences = self.decoder.decode(marks, evidence.reshape(-1, CHAIN), allowed)
-        for lane, *verdict in zip(looking, labels.tolist(), cases.T.tolist(), confidences.tolist(), strict=True):
-            lane.labels, lane.cases, lane.confidences = verdict
+        # Slices of bytes, since three lists for each lane would set off the garbage collector at every step.
+        all_labels, all_cases = labels.astype(np.uint8).tobytes(), cases.T.astype(np.uint8).tobytes()
+        depth, all_confidences = len(marks), confidences.ravel().tolist()
+        for lane, first in zip(looking, range(0, len(all_labels), depth), strict=True):
+            own = slice(first, first + len(lane.chain) - 1)
+            lane.labels, lane.cases, lane.confidences = all_labels[own], all_cases[own], all_confidences[own]

@@ -36,7 +36,7 @@ class Lane:
         self.allowed = allowed
         self.position = 0  # tokens read
         self.evidence = CLAMPS[PERIOD]  # the open tokens', newest first, then a clamp to the last committed label
-        self.history = ""  # the tokens that a replay needs: a key to a line, after a tab where a sentence starts
+        self.history = bytearray()  # what a replay needs: a key to a line, after a tab where a sentence starts
         self.muted = False  # only rebuilding the network's state, so every verdict is skipped
         self._rebuilt_at = 0  # before this renewal, only the second bank is worth running
         # The request.
@@ -52,7 +52,7 @@ class Lane:
 
     def fork(self) -> Self:
         twin = copy.copy(self)
-        twin.slot = self.engine.take_slot()
+        twin.slot, twin.history = self.engine.take_slot(), self.history.copy()
         self.engine.copy_slot(self.slot, twin.slot)
         return twin
 
@@ -69,8 +69,8 @@ class Lane:
             self.vectors += vector
             self.reads += _read_row(starts, source, bank ^ 1, SPARE_SLOT, 0)
         elif phase == WINDOW:
-            self.history = "\n".join(self.history.split("\n")[-REPLAY - 1 :])
-        self.history += f"\t{key}\n" if starts else f"{key}\n"
+            self.history = bytearray(b"\n").join(self.history.split(b"\n")[-REPLAY - 1 :])
+        self.history += (f"\t{key}\n" if starts else f"{key}\n").encode()
         self.newest, self.position = position, position + 1
         if self.muted:
             self.chain = b""

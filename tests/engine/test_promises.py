@@ -176,7 +176,7 @@ def test_a_long_stream_keeps_no_more_than_a_short_one(engines):
     def held_after(count):
         for word in itertools.islice(itertools.cycle(words), count):
             run(engine, session.apply(words_command(word, engine.language)))
-        assert session.transcript.lane.history.count("\n") <= RENEWAL + REPLAY
+        assert session.transcript.lane.history.count(b"\n") <= RENEWAL + REPLAY
         return len(msgpack.packb(checkpoint_of(session)))
 
     assert held_after(2 * RENEWAL) == pytest.approx(held_after(2 * RENEWAL), abs=150)
