@@ -6,7 +6,9 @@ import sys
 import time
 from pathlib import Path
 
-from bench import baselines, latency, report
+import psutil
+
+from bench import baselines, commands, latency, report
 from bench.links import EngineLink
 from bench.load import Load
 from bench.text import Speech
@@ -23,6 +25,23 @@ def test_every_stage_runs_and_is_reported(model, monkeypatch, tmp_path):
     assert "Worker's rate against the engine's" in report.tables(results)
     report.plot(results, tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_long_file_is_held_still_while_the_engine_has_its_turn(monkeypatch):
+    monkeypatch.setattr(commands, "_TURN_SECONDS", 0.1)
+    others, held = psutil.Process().children(recursive=True), []
+
+    def beside(turns):
+        for _ in turns:
+            time.sleep(0.02)
+            own = set(psutil.Process().children(recursive=True)) - set(others)
+            held.append([process.status() for process in own] == [psutil.STATUS_STOPPED] * 2)
+        return 123.0
+
+    figures = commands.long_file(Speech("en"), "cpu", 3000, 0, beside)
+    assert any(held)
+    assert figures["engine_beside_it"] == 123
+    assert figures["megabytes"] > 30
 
 
 def test_a_stall_shows_as_latency(model):

@@ -77,6 +77,22 @@ def test_words_before_bad_input_are_not_lost(cli, verb, bad, cause):
     assert done.stderr.count(b"\n") == 1
 
 
+def test_a_refused_message_ends_the_input_and_keeps_the_words_before_it(cli):
+    refused = {"type": "partial", "text": "so " * 5000}
+    lines = [{"text": "hello how"}, {"text": "are you"}, refused, *[{"text": "and more " * 20}] * 5000]
+    done = cli("punctuate", "--from", "jsonl", input="".join(json.dumps(line) + "\n" for line in lines))
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "Hello, how are you?\n", 1)
+    assert "a partial may hold 4096 words" in done.stderr
+
+
+def test_a_pipe_that_comes_in_bulk_gives_what_its_file_gives(cli, tmp_path):
+    text = "".join(word.ljust(700) for word in WORDS[:1000])  # more than the reader holds at once
+    (tmp_path / "wide.txt").write_text(text)
+    from_file = cli("punctuate", "wide.txt", cwd=tmp_path).stdout
+    assert len(from_file.split()) == len(text.split())
+    assert cli("punctuate", "--idle", 0, input=text).stdout == from_file
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [

@@ -1,7 +1,6 @@
 """The six promises, on awkward words in random packages."""
 
 import itertools
-import random
 
 import msgpack
 import pytest
@@ -10,22 +9,16 @@ from hypothesis import strategies as st
 
 from bench.text import sample, spoken
 from streampunct import Model
-from streampunct.engine import blocks, segments
-from streampunct.engine.checkpoint import checkpoint_of, restore
-from streampunct.engine.commands import END_COMMAND, IDLE_COMMAND, flush_command, partial_command, words_command
+from streampunct.engine.checkpoint import checkpoint_of
+from streampunct.engine.commands import END_COMMAND, partial_command, words_command
 from streampunct.engine.lane import RENEWAL, REPLAY
-from streampunct.engine.model import open_engine
 from streampunct.engine.options import Options
 from streampunct.engine.scheduler import run, run_all
 from streampunct.engine.session import Session
 from streampunct.text.marks import MARK_CHARACTERS
+from tests.engine.awkward import AWKWARD
 
 LANGUAGES = ("en", "vi", "zh")
-AWKWARD = [
-    *["🙂", "👩‍👩‍👧", "a_b@example.org", "https://example.org/A?b=1", "3.50", "9:05", "re-do", "[noise]", "(so)", "&"],
-    *["straße", "İzmir", "ǆ", "e\u0301te\u0301", "NASA", "iPhone", "OK", "Dr.", "e.g.", "yes,", "no.", 'why?"', "好。"],
-    *["<b>", "{", "\x00", "\u200b", "שלום", "x" * 200, "'", ":)", "42", "7"],
-]
 OPTIONS = st.fixed_dictionaries(
     {},
     optional={
@@ -36,11 +29,6 @@ OPTIONS = st.fixed_dictionaries(
         "existing": st.sampled_from(["keep", "redo"]),
     },
 )
-
-
-@pytest.fixture(scope="module")
-def engines():
-    return {lang: open_engine(lang) for lang in LANGUAGES}
 
 
 @st.composite
@@ -107,66 +95,6 @@ def test_packaging_partials_and_neighbours_change_nothing(engines, case, options
     for updates in run_all(engine, [packaged() for _ in range(4)]):
         assert "".join(update.text for update in updates) == expected.text
         assert [word.text for update in updates for word in update.words] == [word.text for word in expected.words]
-
-
-def long_script(engine, length, seed):
-    """Commands with times, speakers, marks, partials, flushes and idles among them."""
-    rng, language, clock = random.Random(seed), engine.language, itertools.count()
-    words = itertools.cycle(spoken(sample(language.code), language.code))
-    commands, speaker = [], 0
-    while length > 0:
-        speaker += rng.random() < 0.1
-        texts = [rng.choice(AWKWARD) if rng.random() < 0.03 else next(words) for _ in range(rng.randrange(1, 25))]
-        items = [
-            {"word": text, "start": (at := next(clock)), "end": at + rng.random(), "speaker": speaker} for text in texts
-        ]
-        length -= len(texts)
-        commands.append(words_command(items, language))
-        if rng.random() < 0.3:
-            commands.append(partial_command([next(words), "你好"], language))
-        if rng.random() < 0.3:
-            commands.append(
-                rng.choice([IDLE_COMMAND, flush_command(), flush_command(False), flush_command(True, "take")])
-            )
-    return [*commands, END_COMMAND]
-
-
-def committed(updates):
-    return "".join(update.text for update in updates), [(w.index, w.text) for update in updates for w in update.words]
-
-
-@pytest.mark.parametrize("lang", ["en", "zh"])
-def test_segments_and_restored_checkpoints_give_what_one_stream_gives(engines, lang):
-    engine = engines[lang]
-    script = long_script(engine, 1400, seed=1)
-    session, expected, saved = Session(engine, Options()), [], {}
-    for number, command in enumerate(script):
-        if number % 17 == 0:
-            saved[number] = msgpack.packb(checkpoint_of(session))
-        expected.append(run(engine, session.apply(command)))
-    assert committed(list(segments.apply_all(Session(engine, Options()), script))) == committed(expected)
-
-    def resumed(number):
-        session = yield from restore(engine, msgpack.unpackb(saved[number]))
-        updates = []
-        for command in script[number : number + 12]:
-            updates.append((yield from session.apply(command)))
-        return updates
-
-    for number, updates in zip(saved, run_all(engine, map(resumed, saved)), strict=True):
-        assert committed(updates) == committed(expected[number : number + 12])
-        assert [u.tentative for u in updates] == [u.tentative for u in expected[number : number + 12]]
-
-
-def test_segments_guess_right_and_a_wrong_guess_is_run_again(engines, monkeypatch):
-    model, text = Model(engines["en"]), " ".join(spoken(sample("en"), "en") * 4)
-    reruns = []
-    monkeypatch.setattr(segments, "run", lambda *args: reruns.append(1) or run(*args))
-    expected = model.punctuate(text)
-    assert not reruns
-    monkeypatch.setattr(blocks, "REPLAY", 20)
-    assert model.punctuate(text) == expected
-    assert reruns
 
 
 def test_a_long_stream_keeps_no_more_than_a_short_one(engines):
