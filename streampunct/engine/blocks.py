@@ -44,11 +44,12 @@ def word_by_word(commands: Iterable[Command]) -> Iterator[Heard | Command]:
 
 def next_block(session: Session, source: Iterator[Heard | Command]) -> Block:
     """Counts tokens and words as the session will. A miscount costs time, but changes no result."""
-    transcript, language = session.transcript, session.engine.language
+    engine = session.engine
+    transcript, tokens_in, is_tail = session.transcript, engine.lexicon.token_count, engine.language.is_tail
     position, count, after_word = transcript.lane.position, transcript.count, session.has_open_words
     first = (position + RENEWAL + REPLAY) // RENEWAL * RENEWAL + WINDOW
     dues = (full + offset for full in itertools.count(first, RENEWAL) for offset in (-REPLAY - 1, 0, _OVERLAP))
-    due, partial, weight, tokens_in = next(dues), session.partial, 0, session.engine.lexicon.token_count
+    due, partial, weight = next(dues), session.partial, 0
     plain_weight = _OBJECT_WEIGHT if transcript.typesetter.keeps_words else 1
     items: list[Packed] = []
     places: list[Place] = []
@@ -63,7 +64,7 @@ def next_block(session: Session, source: Iterator[Heard | Command]) -> Block:
         """Returns its weight."""
         nonlocal position, count, after_word
         written, own_weight = (word, plain_weight) if isinstance(word, str) else (word[0], _OBJECT_WEIGHT)
-        if (tokens := tokens_in(written)) and (language.spaced or not (after_word and language.is_tail(written))):
+        if (tokens := tokens_in(written)) and not (after_word and is_tail(written)):
             position, count, after_word = position + tokens, count + 1, True
         return own_weight + len(written) // _LETTERS_TO_A_WORD
 

@@ -1,8 +1,8 @@
 import pytest
 
-from streampunct.engine.model import open_engine
+from streampunct.engine.model import open_engines
 
 
 @pytest.fixture(scope="module")
 def engines():
-    return {lang: open_engine(lang) for lang in ("en", "vi", "zh")}
+    return open_engines(["en", "vi", "zh"], "auto")
