@@ -16,6 +16,7 @@ _RUNTIME_OPS = {"BiasGelu", "DynamicQuantizeLSTM", "FusedMatMul", "MatMulInteger
 ZERO_POINT = 128
 _WEIGHT_LEVELS = 63  # seven bits: with eight, sums saturate on x86 without VNNI
 _LEAST_BYTES_APART = 65_536
+_ALL = slice(None)
 
 Operand = str | np.ndarray | np.generic | list[int] | float | None
 
@@ -56,7 +57,7 @@ class GraphBuilder:
     def cast(self, value: str, dtype: type) -> str:
         return self("Cast", value, to=_onnx_type(dtype))
 
-    def split(self, value: str, *sizes: int) -> list[str]:
+    def split(self, value: Operand, *sizes: int) -> list[str]:
         return self.many(len(sizes), "Split", value, list(sizes), axis=-1)
 
     def to_bytes(self, value: str, scale: float, zero: int = ZERO_POINT) -> str:
@@ -67,13 +68,28 @@ class GraphBuilder:
 
         The scale is fixed, so a row never depends on the rest of its batch.
         """
-        stretch, step, levels, scales = eight_bit_product(weight, reach)
-        rounded = self.to_bytes(self("Mul", value, stretch), step)
-        return self("MatMulIntegerToFloat", rounded, levels, step, scales, np.uint8(ZERO_POINT), None, bias)
+        product = eight_bit_product(weight, reach)
+        return self.times(self.rounded(value, product), product, bias)
+
+    def rounded(self, value: str, product: EightBitProduct, channels: slice = _ALL) -> str:
+        """Some of a product's input channels, as bytes."""
+        return self.to_bytes(self("Mul", value, product.stretch[channels]), product.step)
+
+    def times(self, rounded: str, product: EightBitProduct, bias: np.ndarray | None) -> str:
+        return self._times(rounded, product.step, product.levels, product.scales, bias)
+
+    def times_in_parts(self, count: int, rounded: str, product: EightBitProduct, bias: np.ndarray) -> list[str]:
+        """The outputs of `times`, cut evenly. Each part has a product of its own, so that it stays in the cache.
+
+        The runtime cuts the matrix as it loads. In the file it is whole, for `borrowing_matrices`.
+        """
+        sizes = [len(bias) // count] * count
+        parts = zip(*(self.split(whole, *sizes) for whole in (product.levels, product.scales, bias)), strict=True)
+        return [self._times(rounded, product.step, *part) for part in parts]
 
     def partial_sums(self, value: str, product: EightBitProduct, channels: slice) -> str:
         """What some input channels add to `linear`, in whole numbers, so that the parts add up exactly."""
-        rounded = self.to_bytes(self("Mul", value, product.stretch[channels]), product.step)
+        rounded = self.rounded(value, product, channels)
         return self("MatMulInteger", rounded, product.levels[channels], np.uint8(ZERO_POINT))
 
     def from_sums(self, sums: str, product: EightBitProduct, bias: np.ndarray) -> str:
@@ -92,14 +108,18 @@ class GraphBuilder:
         product = self("MatMulIntegerToFloat", rounded, levels, 1.0, scales, np.uint8(ZERO_POINT))
         return self("Add", self("Mul", product, steps), bias)
 
-    def graph(self, **outputs: tuple[str, type]) -> onnx.GraphProto:
-        nodes = [helper.make_node("Identity", [value], [name]) for name, (value, _) in outputs.items()]
-        typed = [helper.make_tensor_value_info(name, _onnx_type(dtype), None) for name, (_, dtype) in outputs.items()]
-        return helper.make_graph(self._nodes + nodes, "streampunct", self._inputs, typed, self._constants)
+    def graph(self, *outputs: tuple[str, type]) -> onnx.GraphProto:
+        typed = [helper.make_tensor_value_info(value, _onnx_type(dtype), None) for value, dtype in outputs]
+        return helper.make_graph(self._nodes, "streampunct", self._inputs, typed, self._constants)
 
     def serialised(self, **outputs: tuple[str, type]) -> bytes:
+        self._nodes += [helper.make_node("Identity", [value], [name]) for name, (value, _) in outputs.items()]
+        graph = self.graph(*((name, dtype) for name, (_, dtype) in outputs.items()))
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
-        return helper.make_model(self.graph(**outputs), opset_imports=opsets, ir_version=9).SerializeToString()
+        return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+    def _times(self, rounded: str, step: float, levels: Operand, scales: Operand, bias: Operand) -> str:
+        return self("MatMulIntegerToFloat", rounded, levels, step, scales, np.uint8(ZERO_POINT), None, bias)
 
     def _name_of(self, operand: Operand) -> str:
         if operand is None or isinstance(operand, str):

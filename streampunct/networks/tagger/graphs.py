@@ -16,6 +16,11 @@ from streampunct.networks.tagger.shape import HEADS, MARKS, WINDOW, Sizes
 
 Arrays = dict[str, np.ndarray]
 
+_GATES = 4  # of an LSTM
+# It gets no attention, like the -inf that hides a young stream's empty places. But -inf leaves denormal numbers in
+# the softmax, which then takes seven times as long.
+_LOWEST_SCORE = -70.0
+
 
 def read_graph(sizes: Sizes, weights: Arrays, reach: Arrays, in_turns: bool = False) -> bytes:
     """One token for each of the `sources`, or `in_turns` several, one turn's rows after another's.
@@ -28,28 +33,27 @@ def read_graph(sizes: Sizes, weights: Arrays, reach: Arrays, in_turns: bool = Fa
     flagged = graph("Add", vectors, graph("Gather", flags, graph.input("starts", np.int64, "rows")))
     embedded = forward = _norm(graph, flagged, weights, "embedding.norm")
     forward_reach = reach["embedding"]
-    banks = graph.input("banks", np.float32, "bank_count", 2 * sizes.layers * hidden)
-    sources = graph.input("sources", np.int64, "streams")
-    states = graph.split(graph("Gather", banks, sources), *[hidden] * 2 * sizes.layers)
+    states = _gathered_states(graph, sizes)
     saves = graph.input("saves", np.bool_, "turns", "streams", 1) if in_turns else None
     for layer in range(sizes.layers):
         lstm, own_states = f"lstms.{layer}", slice(2 * layer, 2 * layer + 2)
-        both_reach = np.concatenate([forward_reach, reach[lstm]])
         weight = np.concatenate([weights[f"{lstm}.weight_ih_l0"], weights[f"{lstm}.weight_hh_l0"]], 1)
         bias = weights[f"{lstm}.bias_ih_l0"] + weights[f"{lstm}.bias_hh_l0"]
+        product = eight_bit_product(weight, np.concatenate([forward_reach, reach[lstm]]))
         last_output, memory = states[own_states]
         if saves:
-            product = eight_bit_product(weight, both_reach)
             *states[own_states], output = _lstm_in_turns(graph, forward, last_output, memory, saves, product, bias)
         else:
-            gates = graph.linear(graph("Concat", forward, last_output, axis=-1), both_reach, weight, bias)
-            states[own_states] = output, _ = _cell(graph, gates, memory, hidden)
+            both = _rounded_pair(graph, forward, last_output, hidden, product)
+            states[own_states] = output, _ = _cell(graph, graph.times_in_parts(_GATES, both, product, bias), memory)
         forward = _norm(graph, graph("Add", forward, output) if layer else output, weights, f"norms.{layer}")
         forward_reach = reach[f"norms.{layer}"]
 
-    def share(value: str, value_reach: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> tuple[str, type]:
-        return graph.cast(graph.linear(value, value_reach, weight, bias), np.float16), np.float16
+    def share(value: str) -> tuple[str, type]:
+        return graph.cast(value, np.float16), np.float16
 
+    back = eight_bit_product(weights["back.weight_ih_l0"], np.concatenate([forward_reach, reach["embedding"]]))
+    back_bias = weights["back.bias_ih_l0"] + weights["back.bias_hh_l0"]
     per_level = 127 / reach["key_value"]
     key_value = weights["key_value.weight"] * per_level[:, None], weights["key_value.bias"] * per_level
     query_scale = _query_scale(sizes, reach)
@@ -57,14 +61,9 @@ def read_graph(sizes: Sizes, weights: Arrays, reach: Arrays, in_turns: bool = Fa
     return graph.serialised(
         states=(graph("Concat", *states, axis=-1), np.float32),
         key_value=(graph.to_bytes(graph.linear(forward, forward_reach, *key_value), 1.0), np.uint8),
-        gates=share(
-            graph("Concat", forward, embedded, axis=-1),
-            np.concatenate([forward_reach, reach["embedding"]]),
-            weights["back.weight_ih_l0"],
-            weights["back.bias_ih_l0"] + weights["back.bias_hh_l0"],
-        ),
-        query=share(forward, forward_reach, *query),
-        mixed=share(forward, forward_reach, weights["mix.weight"][:, :hidden], weights["mix.bias"]),
+        gates=share(graph.times(_rounded_pair(graph, forward, embedded, sizes.width, back), back, back_bias)),
+        query=share(graph.linear(forward, forward_reach, *query)),
+        mixed=share(graph.linear(forward, forward_reach, weights["mix.weight"][:, :hidden], weights["mix.bias"])),
     )
 
 
@@ -96,43 +95,56 @@ def look_graph(sizes: Sizes, weights: Arrays, reach: Arrays) -> bytes:
     )
 
 
+def _gathered_states(graph: GraphBuilder, sizes: Sizes) -> list[str]:
+    """Each layer's output and memory. To gather whole banks and then cut them would copy them twice."""
+    count = 2 * sizes.layers
+    banks = graph.input("banks", np.float32, "bank_count", count * sizes.hidden)
+    states = graph("Reshape", banks, [-1, sizes.hidden])
+    firsts = graph("Mul", graph.input("sources", np.int64, "streams"), np.int64(count))
+    return [graph("Gather", states, graph("Add", firsts, np.int64(place))) for place in range(count)]
+
+
+def _rounded_pair(graph: GraphBuilder, left: str, right: str, right_size: int, product: EightBitProduct) -> str:
+    """A product's two inputs, side by side. They are joined as bytes, which are less to copy."""
+    left, right = (
+        graph.rounded(left, product, slice(-right_size)),
+        graph.rounded(right, product, slice(-right_size, None)),
+    )
+    return graph("Concat", left, right, axis=-1)
+
+
 def _lstm_in_turns(
     graph: GraphBuilder, inputs: str, output: str, memory: str, saves: str, product: EightBitProduct, bias: np.ndarray
 ) -> tuple[str, str, str]:
     """The last output and memory, and every row's output. A row that is not `saves` leaves the state as it was."""
-    size = len(bias) // 4
-    by_turn = graph("Concat", graph("Shape", saves, end=2), [4 * size], axis=0)
+    size = len(bias) // _GATES
+    by_turn = graph("Concat", graph("Shape", saves, end=2), [_GATES * size], axis=0)
     input_sums = graph("Reshape", graph.partial_sums(inputs, product, slice(-size)), by_turn)
     body = graph.nested()
     last_output, last_memory = (body.input(name, np.float32, "streams", size) for name in ("output", "memory"))
     own_sums = body.partial_sums(last_output, product, slice(-size, None))
-    sums = body("Add", body.input("input_sums", np.int32, "streams", 4 * size), own_sums)
-    new_output, new_memory = _cell(body, body.from_sums(sums, product, bias), last_memory, size)
+    sums = body("Add", body.input("input_sums", np.int32, "streams", _GATES * size), own_sums)
+    new_output, new_memory = _cell(body, _by_gate(body, body.from_sums(sums, product, bias), size), last_memory)
     is_saved = body.input("is_saved", np.bool_, "streams", 1)
-    turn = body.graph(
-        next_output=(body("Where", is_saved, new_output, last_output), np.float32),
-        next_memory=(body("Where", is_saved, new_memory, last_memory), np.float32),
-        kept=(new_output, np.float32),
-    )
+    next_output = body("Where", is_saved, new_output, last_output)
+    next_memory = body("Where", is_saved, new_memory, last_memory)
+    turn = body.graph((next_output, np.float32), (next_memory, np.float32), (new_output, np.float32))
     output, memory, outputs = graph.many(3, "Scan", output, memory, input_sums, saves, body=turn, num_scan_inputs=2)
     return output, memory, graph("Reshape", outputs, [-1, size])
 
 
 def _backward_lstm(graph: GraphBuilder, pool: str, rows: str, sizes: Sizes, weights: Arrays, reach: Arrays) -> str:
-    first = _cell(graph, _shares(graph, pool, graph("Gather", rows, np.int64(0))), None, sizes.back)
+    newest = _shares(graph, pool, graph("Gather", rows, np.int64(0)))
+    first = _cell(graph, _by_gate(graph, newest, sizes.back), None)
     body = graph.nested()
     age = body("Add", body.input("turn", np.int64), np.int64(1))
     going = body.input("going", np.bool_)
     output, memory = (body.input(name, np.float32, "streams", sizes.back) for name in ("output", "memory"))
     carried = body.linear(output, reach["back"], weights["back.weight_hh_l0"])
     gates = body("Add", _shares(body, pool, body("Gather", rows, age)), carried)
-    output, memory = _cell(body, gates, memory, sizes.back)
-    turn = body.graph(
-        still_going=(going, np.bool_),
-        next_output=(output, np.float32),
-        next_memory=(memory, np.float32),
-        kept=(body("Reshape", output, [-1, sizes.back]), np.float32),
-    )
+    output, memory = _cell(body, _by_gate(body, gates, sizes.back), memory)
+    kept = body("Reshape", output, [-1, sizes.back])
+    turn = body.graph((going, np.bool_), (output, np.float32), (memory, np.float32), (kept, np.float32))
     turns = graph("Sub", graph("Shape", rows, end=1), [1])
     *_, older = graph.many(3, "Loop", turns, None, *first, body=turn)
     return graph("Concat", graph("Unsqueeze", first[0], [0]), older, axis=0)  # [depth, streams, back]
@@ -149,7 +161,7 @@ def _attention(graph: GraphBuilder, query: str, sizes: Sizes, reach: Arrays) -> 
     query = graph("Transpose", query, perm=[1, 2, 0, 3])  # [streams, heads, depth, per_head]
     scores = graph("MatMulIntegerToFloat", query, keys, query_step, 1.0, zero, zero)
     bias = graph.input("bias", np.float32, "streams", HEADS, "depth", WINDOW)
-    attention = graph("Softmax", graph("Add", scores, bias))
+    attention = graph("Softmax", graph("Clip", graph("Add", scores, bias), _LOWEST_SCORE))
     # Rounded against its own peak, so that attention spread over the whole window does not round to nothing.
     peak = graph("ReduceMax", attention, [-1])
     levels = graph.to_bytes(graph("Div", attention, peak), 1 / 255, zero=0)
@@ -170,8 +182,12 @@ def _norm(graph: GraphBuilder, value: str, weights: Arrays, name: str) -> str:
     return graph("LayerNormalization", value, weights[f"{name}.weight"], weights[f"{name}.bias"])
 
 
-def _cell(graph: GraphBuilder, gates: str, memory: str | None, size: int) -> tuple[str, str]:
-    admit, forget, candidate, emit = graph.split(gates, *[size] * 4)
+def _by_gate(graph: GraphBuilder, gates: str, size: int) -> list[str]:
+    return graph.split(gates, *[size] * _GATES)
+
+
+def _cell(graph: GraphBuilder, gates: list[str], memory: str | None) -> tuple[str, str]:
+    admit, forget, candidate, emit = gates
     added = graph("Mul", graph("Sigmoid", admit), graph("Tanh", candidate))
     memory = graph("Add", graph("Mul", graph("Sigmoid", forget), memory), added) if memory else added
     return graph("Mul", graph("Sigmoid", emit), graph("Tanh", memory)), memory

@@ -25,7 +25,7 @@ from streampunct.networks.tagger.shape import MARKS, MAX_OPEN, WINDOW, offsets_b
 from streampunct.threads import Workers
 
 _CALL_COST = 24  # one more call of the graph costs about as much as this many padded words
-_MOST_READS, _MOST_JUDGED = 320, 384  # words to a call: wider ones are no faster, and their scratch memory is kept
+_MOST_READS, _MOST_JUDGED = 320, 192  # words to a call: wider ones outgrow the cache, and their scratch memory is kept
 _ROWS_IN_TURNS, _MOST_STREAMS_IN_TURNS = 96, 16  # past that many streams, one turn makes good use of the weights
 _LEAST_SHARED = 8  # rows that repay handing them to another thread
 _RESERVED_SLOTS = 4096  # more than a core can serve; they take only addresses until they are used
