@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,10 +11,8 @@ from streampunct.networks.tagger.shape import MARKS, MAX_OPEN
 from streampunct.text.marks import (
     CLASS_OF,
     COMMA,
-    EXCLAMATION,
     LABELS,
     NONE,
-    PERIOD,
     QUESTION,
     SENTENCE_ENDS,
     nearest_allowed,
@@ -28,6 +25,7 @@ CHAIN = MAX_OPEN + 1  # the open words, and the committed one before them
 
 ALL_MARKS = 2**MARKS - 1  # a set of labels, one bit each
 _SAME_CLASS = np.equal.outer(CLASS_OF, CLASS_OF).astype(float)
+_ENDS_SENTENCE = np.array([label in SENTENCE_ENDS for label in LABELS], float)
 _TIE_BREAK = 1e-9 * np.eye(MARKS)  # within a class
 _TINY = 1e-12
 _UNLIKELY = 0.05  # the weight of a label that the words speak against
@@ -37,9 +35,9 @@ class Decoder:
     def __init__(self, folder: ModelFolder) -> None:
         self._decoding = decoding = folder.decoding
         self._transitions = np.exp(folder.tensor("crf.transitions").astype(float))
-        ends = [label in SENTENCE_ENDS for label in LABELS]
         table = np.ones((256, MARKS))  # evidence from another model's checkpoint may lie past our pauses
-        table[CLAMPED:TURN_END], table[TURN_END], table[IDLE] = np.eye(MARKS), ends, np.exp(decoding.idle_scores)
+        table[CLAMPED:TURN_END], table[TURN_END] = np.eye(MARKS), _ENDS_SENTENCE
+        table[IDLE] = np.exp(decoding.idle_scores)
         table[FIRST_PAUSE : FIRST_PAUSE + len(decoding.pause_scores)] = np.exp(decoding.pause_scores)
         table[LIKELY_NO_MARK, NONE + 1 :] = table[NO_STOP, NONE + 1 :] = table[LIKELY_QUESTION] = _UNLIKELY
         table[NO_STOP, np.not_equal(CLASS_OF, NONE) & (np.arange(MARKS) != COMMA)] = 0
@@ -75,11 +73,11 @@ class Decoder:
         confidences = (likely @ _SAME_CLASS).take(np.arange(0, likely.size, MARKS) + labels)
         return labels, confidences.round(4)
 
-    def finished(self, likely: Sequence[float]) -> float:
-        """The chance that a sentence is complete if the speaker stops at this token.
+    def finished(self, likely: np.ndarray) -> np.ndarray:
+        """For each token, the chance in thousandths that a sentence is complete if the speaker stops at it.
 
         The tagger's own figure assumes that speech goes on, so it is calibrated on real pauses.
         """
-        ends = likely[PERIOD] + likely[QUESTION] + likely[EXCLAMATION]
+        ends = likely @ _ENDS_SENTENCE
         odds = self._finished_scale * ((ends + _TINY) / (abs(1 - ends) + _TINY)) ** self._finished_slope
-        return round(1000 * odds / (1 + odds)) / 1000
+        return np.rint(1000 * odds / (1 + odds))

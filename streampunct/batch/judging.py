@@ -56,7 +56,9 @@ class Judging:
             verdicts["saw_blank"] = saw_blank = self._kinds[streams] == BLANK
             is_reported &= ~saw_blank | (ages > 0)
         [reported] = is_reported.nonzero()
-        return Outcome(states, verdicts.take(reported), streams[reported])
+        verdicts = verdicts.take(reported)
+        verdicts["finished"] = decoder.finished(verdicts["likely"])
+        return Outcome(states, verdicts, streams[reported])
 
     def _still_waiting(
         self, streams: np.ndarray, ages: np.ndarray, confidences: np.ndarray, rules: np.ndarray

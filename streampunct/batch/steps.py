@@ -38,6 +38,7 @@ VERDICT = np.dtype(
         ("age", np.uint8),  # how many tokens had come after it, with any blank
         ("saw_blank", np.bool_),
         ("evidence", np.uint8),
+        ("finished", np.uint16),  # in thousandths: the chance that the sentence is complete if the speaker stops here
         ("confidence", np.float64),
         ("likely", np.float32, MARKS),  # each mark's probability, whether or not it is allowed
     ],
@@ -45,7 +46,11 @@ VERDICT = np.dtype(
 )
 Verdict = tuple[int, int, float]  # the label, the case and the confidence
 verdicts_in = struct.Struct(f"=BB6xd{4 * MARKS}x").iter_unpack
-LIKELY_FIELD = struct.Struct(f"={MARKS}f")  # it ends the record
+_finished_at = struct.Struct("=6xH").unpack_from
+
+
+def finished_of_last(verdicts: bytearray) -> float:
+    return _finished_at(verdicts, -VERDICT.itemsize)[0] / 1000
 
 
 def step_of(kind: int, vector: bytes, opens_sentence: bool = False, evidence: int = NO_EVIDENCE) -> bytes:

@@ -58,7 +58,10 @@ class Session:
         transcript = self._transcript
         self._begin_task()
         try:
-            yield from self._hear(command)
+            self._hear(command)
+            if not command.end_sentence:
+                evidence = decoder.IDLE if command.kind == IDLE else decoder.NO_EVIDENCE
+                yield from transcript.commit_open(evidence, self._partial)
             yield from transcript.judge()
             transcript.write()
             update = self._take(flushed=command.kind in (FLUSH, END))
@@ -86,7 +89,7 @@ class Session:
                     updates += yield from self._written_turns(turn_ends)
                     updates.append((yield from self.apply(command)))
                     continue
-                yield from self._hear(command)
+                self._hear(command)
                 if command.kind in (FLUSH, END):
                     turn_ends.append(self.words_heard)
                 if not self.has_open_words:  # a closing mark may come next, which belongs to a later update
@@ -113,7 +116,7 @@ class Session:
         if self._closed:
             self.close()
 
-    def _hear(self, command: Command) -> Task[None]:
+    def _hear(self, command: Command) -> None:
         kind, transcript = command.kind, self._transcript
         if kind == PARTIAL:
             self._partial = command.words
@@ -123,12 +126,8 @@ class Session:
         if kind == WORDS or command.takes_partial:
             words, self._partial = command.words if kind == WORDS else self._partial, []
             transcript.sorting.hear(words)
-        if kind == WORDS:
-            return
-        if command.end_sentence:
+        if kind != WORDS and command.end_sentence:
             transcript.sorting.end_turn()
-        else:
-            yield from transcript.commit_open(decoder.IDLE if kind == IDLE else decoder.NO_EVIDENCE, self._partial)
 
     def _written_turns(self, turn_ends: list[int]) -> Task[list[Update]]:
         """An update for each turn that has ended, by the count of words at its end. It empties `turn_ends`."""

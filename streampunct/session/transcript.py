@@ -12,7 +12,7 @@ from streampunct.batch.decoder import CLAMPED, NO_EVIDENCE
 from streampunct.batch.engine import Engine
 from streampunct.batch.lane import CommitRule, Lane
 from streampunct.batch.scheduler import Task
-from streampunct.batch.steps import LIKELY_FIELD, VERDICT, Verdict, verdicts_in
+from streampunct.batch.steps import VERDICT, Verdict, finished_of_last, verdicts_in
 from streampunct.session import second_opinion
 from streampunct.session.commands import Heard
 from streampunct.session.hearing import Hearing
@@ -77,7 +77,7 @@ class Transcript:
         if hearing.silent:
             self._choose_late_mark(verdicts[0][0])
         if not commits_all and words:
-            self._finished = self._engine.decoder.finished(LIKELY_FIELD.unpack(records[-LIKELY_FIELD.size :]))
+            self._finished = finished_of_last(records)
         if self._consults and self._due:
             yield from self._ask_second_opinion(np.frombuffer(records, VERDICT), first)
         hearing.history.trim(hearing.position)
