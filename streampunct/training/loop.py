@@ -3,7 +3,7 @@
 import copy
 import random
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -21,13 +21,19 @@ WARM_UP_SHARE = 0.03
 DECAY_SHARE = 2 / 3
 
 
+class Batches(Protocol):
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
 class Task(Protocol):
     """What the loop trains. Its model is already on `best_device()`."""
 
     @property
     def model(self) -> nn.Module: ...
 
-    def batches(self, rng: random.Random) -> Sequence[Any]:
+    def batches(self, rng: random.Random) -> Batches:
         """One epoch."""
 
     def loss(self, batch: Any) -> Tensor: ...

@@ -51,7 +51,12 @@ class Loss:
 
 
 def cross_entropy(log_p: Tensor, labels: Tensor) -> Tensor:
-    return _mean_over_known(-_log_true(log_p, labels), labels)
+    return _mean_over(-_log_true(log_p, labels), labels >= 0)
+
+
+def soft_cross_entropy(scores: Tensor, taught: Tensor, known: Tensor) -> Tensor:
+    """Against a teacher's scores, in place of one true label."""
+    return _mean_over(-(taught.softmax(-1) * scores.log_softmax(-1)).sum(-1), known)
 
 
 def focal(log_p: Tensor, labels: Tensor, gamma: float, alpha: float) -> Tensor:
@@ -62,13 +67,14 @@ def focal(log_p: Tensor, labels: Tensor, gamma: float, alpha: float) -> Tensor:
     log_true = _log_true(log_p, labels)
     doubt = (1 - log_true.exp()).clamp(min=1e-6)  # the power has no finite slope at 0 when gamma < 1
     weight = 2 * torch.where(labels > 0, alpha, 1 - alpha)
-    return _mean_over_known(-weight * doubt**gamma * log_true, labels)
+    return _mean_over(-weight * doubt**gamma * log_true, labels >= 0)
 
 
 def case_loss(scores: Tensor, cases: Tensor) -> Tensor:
     """Cross-entropy with one more label, "lower or title", for a word whose capital may only open its sentence."""
     log_p = scores.log_softmax(-1)
-    return cross_entropy(torch.cat([log_p, log_p[..., [LOWER, TITLE]].logsumexp(-1, keepdim=True)], -1), cases)
+    either = log_p[..., LOWER].logaddexp(log_p[..., TITLE])
+    return cross_entropy(torch.cat([log_p, either[..., None]], -1), cases)
 
 
 def crf_likelihood(scores: Tensor, labels: Tensor, mask: Tensor, crf: CRF) -> Tensor:
@@ -94,6 +100,5 @@ def _log_true(log_p: Tensor, labels: Tensor) -> Tensor:
     return log_p.gather(-1, labels.clamp(min=0)[..., None])[..., 0]
 
 
-def _mean_over_known(each: Tensor, labels: Tensor) -> Tensor:
-    known = labels >= 0
+def _mean_over(each: Tensor, known: Tensor) -> Tensor:
     return (each * known).sum() / known.sum().clamp(min=1)

@@ -76,8 +76,10 @@ def test_a_large_model_is_fitted_then_teaches_a_small_one_and_is_fine_tuned(
     train(f"fit-large en toy.txt --dev dev.txt --base encoder --out on --start big {one_step}")
     assert encoder_marks("on", "river well stone right") == [NONE, COMMA, NONE, QUESTION]
 
-    # The text now has commas in other places, and the student must follow its teacher against it.
+    # The text now has commas in other places, and a student must follow its teacher against it.
     path.write_text(path.read_text().replace("well,", "well").replace("stone", "stone,"))
+    train(f"fit-large en toy.txt --dev toy.txt --base encoder --out taught --teacher big {ADAPTER_STEPS}")
+    assert encoder_marks("taught", "river well stone green done") == [NONE, COMMA, NONE, NONE, PERIOD]
     monkeypatch.setattr(large_teacher, "PART_WORDS", 1000)
     train(f"distil --teacher big --teacher-share 0.95 --lang en toy.txt --out student --hidden 32 {TAGGER}")
     assert streampunct.load("student").punctuate("river well stone green done") == "River well, stone green done."
@@ -108,6 +110,8 @@ def test_tuning_leans_on_the_tagger_against_a_random_encoder(train, tiny_large, 
         ("fit-large en toy.txt --dev empty.txt --base encoder --out out", "empty.txt: no words"),
         ("fit-large en toy.txt --dev toy.txt --base . --out out", "config.json"),
         ("fit-large en toy.txt --dev toy.txt --base encoder --out small", "holds a small model"),
+        ("fit-large vi toy.txt --dev toy.txt --base encoder --out out --teacher big", "knows en, not vi"),
+        ("fit-large en toy.txt --dev toy.txt --base encoder --out out --teacher en-large", "another tokenizer.json"),
         ("finetune en toy.txt --out big", "holds a large model"),
         ("finetune big toy.txt --out big", "model to start from"),
         ("streampunct finetune big toy.txt --out out --adapter-subwords 0", "--adapter-subwords must be at least 1"),

@@ -5,11 +5,12 @@ import math
 from pathlib import Path
 
 from streampunct.errors import StreampunctError, shown
-from streampunct.networks.encoder.base import Base
+from streampunct.networks.encoder.base import TOKENIZER, Base
 from streampunct.networks.encoder.download import fetch_base
 from streampunct.networks.encoder.folder import ADAPTER, LargeFolder, PinnedBase
 from streampunct.networks.encoder.rules import Rules
 from streampunct.networks.folder import ModelFolder
+from streampunct.text.languages import Language
 from streampunct.training.arguments import add_loss, add_text
 from streampunct.training.card import write_card
 from streampunct.training.corpus import text_files
@@ -17,6 +18,7 @@ from streampunct.training.flags import add_settings, settings_from
 from streampunct.training.large.export import write_large
 from streampunct.training.large.fitting import fit_adapter
 from streampunct.training.large.task import Adapting
+from streampunct.training.large.teacher import WindowTeacher
 from streampunct.training.large.tuning import tuned
 from streampunct.training.losses import Loss
 from streampunct.training.stages import check_out, print_usage
@@ -37,6 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     about = "how many words of each dev file the rules are chosen on (default %(default)s)"
     parser.add_argument("--tuning-words", type=int, default=1000, metavar="N", help=about)
     parser.add_argument("--start", metavar="MODEL", help="a large model on the same base, whose adapter to go on from")
+    about = "a large model to learn from, on a larger base that has the same tokenizer"
+    parser.add_argument("--teacher", metavar="MODEL", help=about)
     add_loss(parser, Adapting().loss, ("cross-entropy", "focal"))
     add_settings(parser, Adapting())
 
@@ -52,7 +56,9 @@ def run(args: argparse.Namespace) -> None:
     # The hub keeps a model's files in a folder that is named after their commit.
     pinned = PinnedBase.of(own_base.name, "", files) if own_base else PinnedBase.of(args.base, files.name, files)
     start = _adapter_of(args.start, pinned) if args.start else None
-    adapter = fit_adapter(Base(files), tagger.language, train, dev, dict(args.shares), settings, args.work, start)
+    teacher = _teacher_of(args.teacher, pinned, tagger.language) if args.teacher else None
+    shares = dict(args.shares)
+    adapter = fit_adapter(Base(files), tagger.language, train, dev, shares, settings, args.work, start, teacher)
     write_large(LargeFolder(args.out, tagger, pinned, Rules()), adapter, own_base)
     write_card(args.out, args.command_line)
     tuned(LargeFolder.open(args.out), tuning_texts).save()
@@ -64,6 +70,15 @@ def _adapter_of(model: str, base: PinnedBase) -> Path:
     if folder.base.sha256 != base.sha256:
         raise StreampunctError(f"--start: {shown(model)} was fitted on another base, {shown(folder.base.name)}")
     return folder.path / ADAPTER
+
+
+def _teacher_of(model: str, base: PinnedBase, language: Language) -> WindowTeacher:
+    folder = LargeFolder.open(model)
+    if folder.language != language:
+        raise StreampunctError(f"--teacher: {shown(model)} knows {folder.language.code}, not {language.code}")
+    if folder.base.sha256[TOKENIZER] != base.sha256[TOKENIZER]:
+        raise StreampunctError(f"--teacher: {shown(model)} has another {TOKENIZER} than {shown(base.name)}")
+    return WindowTeacher(folder)
 
 
 def _share(text: str) -> tuple[str, float]:

@@ -17,6 +17,14 @@ from streampunct.networks.encoder.subwords import Subwords
 _LENGTH_STEP = 8
 
 
+def merged_encoder(base: AdaptedBase, device: str) -> Encoder:
+    """It has nothing left to train, and on a GPU it is in half precision."""
+    encoder = Encoder(base, rank=0, adapted_layers=0).requires_grad_(False)
+    weight, bias = map(torch.from_numpy, base.out())
+    encoder.out.load_state_dict({"weight": weight, "bias": bias})
+    return encoder.to(device, torch.float16 if device == "cuda" else torch.float32)
+
+
 class TorchEncoder:
     def __init__(self, folder: LargeFolder, device: str, padded: bool = False) -> None:
         """`padded` makes a CPU take the padded batches that a GPU always takes."""
@@ -29,11 +37,8 @@ class TorchEncoder:
         self._one_batch_at_a_time = threading.Lock()
         base = AdaptedBase(base_files(folder), folder.path / ADAPTER)
         self.subwords = Subwords(base.path / TOKENIZER, folder.language)
-        encoder = Encoder(base, rank=0, adapted_layers=0).requires_grad_(False)
-        weight, bias = map(torch.from_numpy, base.out())
-        encoder.out.load_state_dict({"weight": weight, "bias": bias})
         with self._own_stream():
-            self._encoder = encoder.to(device, torch.float16 if on_gpu else torch.float32)
+            self._encoder = merged_encoder(base, device)
 
     def judge(self, windows: Sequence[Sequence[int]], firsts: Sequence[int]) -> list[np.ndarray]:
         size = self.max_batch if self._padded else 1  # alone, a window's result is the same to the last bit

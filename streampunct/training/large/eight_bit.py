@@ -1,6 +1,5 @@
 """The base's frozen products in 8 bits, forward and back. On an x86 CPU that trains about twice as fast."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -13,19 +12,17 @@ _WEIGHT_LEVELS = 63  # seven bits: with eight, sums saturate on x86 without VNNI
 
 
 @torch.no_grad()
-def input_reach(encoder: Encoder, batches: Iterable[Tensor]) -> dict[str, Tensor]:
+def input_reach(encoder: Encoder, windows: Tensor) -> dict[str, Tensor]:
     """The largest size that each input channel of each product takes on these windows, by the product's name."""
     reach: dict[str, Tensor] = {}
     hooks = []
     for name, product in _products(encoder):
 
         def record(_: nn.Module, inputs: tuple[Tensor], name: str = name) -> None:
-            largest = inputs[0].abs().amax(0).float().clamp(min=1e-2)
-            reach[name] = largest.maximum(reach.get(name, largest))
+            reach[name] = inputs[0].abs().amax(0).float().clamp(min=1e-2)
 
         hooks.append(product.register_forward_pre_hook(record))
-    for subwords in batches:
-        encoder(subwords, torch.ones_like(subwords, dtype=torch.bool))
+    encoder(windows, torch.ones_like(windows, dtype=torch.bool))
     for hook in hooks:
         hook.remove()
     return reach

@@ -19,6 +19,7 @@ from streampunct.training.device import best_device, mixed_precision
 from streampunct.training.large.eight_bit import input_reach, use_eight_bits
 from streampunct.training.large.sources import FileSource, LabelledSource
 from streampunct.training.large.task import AdapterTuning, Adapting, FittingAdapter
+from streampunct.training.large.teacher import WindowTeacher
 from streampunct.training.large.windows import Windows
 from streampunct.training.loop import Plan, fit
 from streampunct.training.small.settings import Recipe
@@ -28,7 +29,7 @@ from streampunct.training.work import fingerprint, stage_folder
 
 Adapter = dict[str, np.ndarray]
 
-_CALIBRATION_BATCHES = 4
+_CALIBRATION_WINDOWS = 160
 _MOST_TUNING_DEV = 4000  # subwords
 
 
@@ -41,6 +42,7 @@ def fit_adapter(
     settings: Adapting,
     work: Path,
     start: Path | None = None,
+    teacher: WindowTeacher | None = None,
 ) -> Adapter:
     """A new adapter, or one that goes on from the adapter at `start`.
 
@@ -51,9 +53,15 @@ def fit_adapter(
     weights = load_file(start) if start else {}
     if weights and (size := _size_of(weights)) != (settings.rank, settings.layers):
         raise StreampunctError("the adapter to start from needs --rank {} --layers {}".format(*size))
-    inputs = [*train, *dev, base.path / BASE_CONFIG, *([start] if start else [])]
+    inputs = [
+        *train,
+        *dev,
+        base.path / BASE_CONFIG,
+        *([start] if start else []),
+        *([teacher.adapter] if teacher else []),
+    ]
     contents = [(source_name(path), fingerprint(path.read_bytes())) for path in inputs]
-    folder = stage_folder(work, "adapter", language, contents, sorted(shares.items()), settings)
+    folder = stage_folder(work, "adapter", language, contents, sorted(shares.items()), settings, bool(teacher))
     subwords = Subwords(base.path / TOKENIZER, language)
 
     def windows(paths: Sequence[Path]) -> Windows:
@@ -62,7 +70,7 @@ def fit_adapter(
             raise StreampunctError(f"{', '.join(map(str, paths))}: no words")
         return Windows([*sources.values()], [shares.get(source_name(path), 1) for path in sources], subwords, language)
 
-    return _fit(base, windows(train), windows(dev), settings, folder, weights)
+    return _fit(base, windows(train), windows(dev), settings, folder, weights, teacher)
 
 
 def tune_adapter(base: Base, path: Path, texts: Texts, tuning: AdapterTuning, recipe: Recipe, work: Path) -> Adapter:
@@ -98,14 +106,20 @@ def _size_of(adapter: dict[str, Tensor]) -> tuple[int, int]:
 
 
 def _fit(
-    base: Base, train: Windows, dev: Windows, settings: Adapting, folder: Path, start: dict[str, Tensor]
+    base: Base,
+    train: Windows,
+    dev: Windows,
+    settings: Adapting,
+    folder: Path,
+    start: dict[str, Tensor],
+    teacher: WindowTeacher | None = None,
 ) -> Adapter:
     torch.manual_seed(settings.seed)
     encoder = Encoder(base, settings.rank, settings.layers).to(best_device())
     if start:
         encoder.load_state_dict({name: start[name] for name in encoder.state_dict()})
-    task = FittingAdapter(encoder, train, dev, settings)
-    sample = [batch[0] for batch in task.dev_batches[:_CALIBRATION_BATCHES]]
+    task = FittingAdapter(encoder, train, dev, settings, teacher)
+    sample = torch.cat([subwords for subwords, _, _ in task.dev_batches])[:_CALIBRATION_WINDOWS]
     if best_device().type == "cpu":
         _speed_up_base(encoder, sample)
     print(f"{folder}: reading {settings.subwords:,} subwords on {best_device()}", file=sys.stderr)
@@ -117,7 +131,7 @@ def _fit(
     return {name: tensor.half().cpu().numpy() for name, tensor in (encoder.state_dict() | reach).items()}
 
 
-def _speed_up_base(encoder: Encoder, sample: list[Tensor]) -> None:
+def _speed_up_base(encoder: Encoder, sample: Tensor) -> None:
     """With AMX, bfloat16 products are so quick that rounding their inputs to 8 bits would cost more than it saves."""
     if torch.cpu._is_amx_tile_supported() and torch.cpu._is_avx512_bf16_supported():
         for module in encoder.modules():

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import torch
@@ -12,13 +13,13 @@ from streampunct.networks.encoder.network import Encoder
 from streampunct.networks.tagger.shape import MARKS
 from streampunct.training.device import best_device, mixed_precision
 from streampunct.training.flags import setting
+from streampunct.training.large.batches import LENGTHS, SeededBatches, drawn_ahead
+from streampunct.training.large.teacher import TEACHER_SHARE, WindowTeacher
 from streampunct.training.large.windows import Windows
+from streampunct.training.loop import Batches
 from streampunct.training.losses import CASE_WEIGHT, Loss, case_loss, cross_entropy, focal
 from streampunct.training.scoring import THREE_MARKS, confusion_of, micro_f1
 
-LENGTHS = (32, 40, 48)  # of a window, in subwords
-YOUNG_LENGTHS = (4, 8, 12, 20)
-YOUNG_SHARE = 0.06  # of batches, whose streams have not filled a window yet
 DEV_LENGTH = 40
 
 
@@ -44,26 +45,30 @@ class AdapterTuning:
 
 
 class FittingAdapter:
-    def __init__(self, model: Encoder, train: Windows, dev: Windows, settings: Adapting) -> None:
-        self.model, self._train, self._settings = model, train, settings
+    def __init__(
+        self, model: Encoder, train: Windows, dev: Windows, settings: Adapting, teacher: WindowTeacher | None
+    ) -> None:
+        self.model, self._train, self._settings, self._teacher = model, train, settings, teacher
         count, rng = settings.batch // DEV_LENGTH, random.Random(0)
         steps = max(settings.dev_subwords // settings.batch, 1)
-        self.dev_batches = [_tensor(dev.batch(count, DEV_LENGTH, rng, clean=True)) for _ in range(steps)]
+        self.dev_batches = [
+            torch.tensor(dev.batch(count, DEV_LENGTH, rng, clean=True), device=best_device()) for _ in range(steps)
+        ]
 
-    def batches(self, rng: random.Random) -> list[int]:
-        """A batch is the seed that its windows are drawn with."""
+    def batches(self, rng: random.Random) -> Batches:
         settings = self._settings
-        return [rng.getrandbits(63) for _ in range(max(settings.subwords // (settings.epochs * settings.batch), 1))]
+        seeds = [rng.getrandbits(63) for _ in range(max(settings.subwords // (settings.epochs * settings.batch), 1))]
+        return drawn_ahead(SeededBatches(self._train, seeds, settings.batch))
 
-    def loss(self, batch: int) -> Tensor:
-        rng, chosen = random.Random(batch), self._settings.loss
-        young = rng.random() < YOUNG_SHARE
-        length = rng.choice(YOUNG_LENGTHS if young else LENGTHS)
-        count = max(self._settings.batch // (length + 2), 1)
-        scores, marks, cases = self._judged(_tensor(self._train.batch(count, length, rng, young=young)))
+    def loss(self, batch: Tensor) -> Tensor:
+        batch, chosen = batch.to(best_device(), non_blocking=True), self._settings.loss
+        scores, marks, cases = self._judged(batch)
         log_p = scores[..., :MARKS].log_softmax(-1)
         on_marks = focal(log_p, marks, chosen.gamma, chosen.alpha) if chosen.is_focal else cross_entropy(log_p, marks)
-        return on_marks + CASE_WEIGHT * case_loss(scores[..., MARKS:], cases)
+        on_text = on_marks + CASE_WEIGHT * case_loss(scores[..., MARKS:], cases)
+        if not self._teacher:
+            return on_text
+        return torch.lerp(on_text, self._teacher.loss(scores, batch[0], marks, cases), TEACHER_SHARE)
 
     def dev_score(self) -> float:
         """The true marks' geometric mean probability, in percent. On so little text F1 is too noisy to choose by."""
@@ -76,10 +81,7 @@ class FittingAdapter:
 
     def _judged(self, batch: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         subwords, marks, cases = batch
-        with sdpa_kernel(SDPBackend.MATH):  # on such short windows, the fused kernel's gradients take far longer
+        # On such short windows, the gradients of a CPU's fused kernel take far longer.
+        with sdpa_kernel(SDPBackend.MATH) if batch.is_cpu else nullcontext():
             scores = self.model(subwords, torch.ones_like(subwords, dtype=torch.bool))
         return scores.float(), marks[:, :-1], cases[:, :-1]
-
-
-def _tensor(array: object) -> Tensor:
-    return torch.tensor(array, device=best_device())
