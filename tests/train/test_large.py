@@ -9,17 +9,17 @@ import pytest
 from safetensors.numpy import load_file
 
 import streampunct
-from bench.text import sample
+from bench.text import SAMPLES, sample
 from streampunct.networks.encoder.folder import ADAPTER, OWN_BASE, OWN_TAGGER, LargeFolder
 from streampunct.networks.encoder.rules import Rules
 from streampunct.networks.encoder.runner import open_encoder
 from streampunct.networks.folder import CARD
 from streampunct.networks.tagger.shape import CASES, MARKS
-from streampunct.text.languages import Language
+from streampunct.text.languages import Language, language_of
 from streampunct.text.marks import COMMA, NONE, PERIOD, QUESTION
 from streampunct.training import loop
-from streampunct.training.corpus import label_lines
-from streampunct.training.large.sources import LabelledSource
+from streampunct.training.corpus import label_lines, read_lines
+from streampunct.training.large.sources import FileSource, LabelledSource
 from streampunct.training.large.spoken import number_in_words
 from train import large_teacher
 
@@ -125,11 +125,24 @@ def test_bad_input_is_refused_with_its_cause(train, toy_file, tiny_large, tmp_pa
     assert not (tmp_path / "out").exists()
 
 
-def test_a_passage_starts_a_line_and_wraps_round_a_short_text():
-    texts = [label_lines(lines, Language("en")) for lines in (["One two.", "Three."], ["Four five six."])]
-    source, rng = LabelledSource(texts), random.Random(0)
-    passages = {(" ".join(text.keys), length) for text, length in (source.passage(2, rng) for _ in range(40))}
-    assert passages == {("one two three four", 2), ("three four five", 1), ("four five six one two", 3)}
+def test_a_passage_starts_a_line_and_wraps_round_a_short_text(tmp_path):
+    lines, english, rng = ["One two.", "Three.", "Four five six."], Language("en"), random.Random(0)
+    (path := tmp_path / "short.txt").write_text("\n".join(lines))
+    for source in FileSource(path, english), LabelledSource([label_lines([line], english) for line in lines]):
+        passages = {" ".join(source.passage(4, rng, opens_line=True).keys) for _ in range(40)}
+        assert passages == {"one two three four", "three four five six", "four five six one"}
+
+
+@pytest.mark.parametrize("code", ["en", "vi", "zh"])
+def test_a_passage_cut_from_lines_has_the_labels_of_the_whole_text(code):
+    def rows(text):
+        return tuple(zip(text.keys, text.marks, text.cases, text.opens_line, strict=True))
+
+    path, language, rng = SAMPLES / f"{code}.txt", language_of(code), random.Random(0)
+    twice = rows(label_lines(read_lines(path) * 2, language))
+    source = FileSource(path, language)
+    passages = {rows(source.passage(12, rng, opens_line=False)) for _ in range(300)}
+    assert len(passages) > 100 and passages <= {twice[first : first + 12] for first in range(len(twice))}
 
 
 @pytest.mark.parametrize(

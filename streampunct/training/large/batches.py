@@ -13,6 +13,7 @@ from streampunct.training.large.windows import Windows
 LENGTHS = (32, 40, 48)  # of a window, in subwords
 YOUNG_LENGTHS = (4, 8, 12, 20)
 YOUNG_SHARE = 0.06  # of batches, whose streams have not filled a window yet
+_COUNTED_AS_AT_LEAST = 20  # subwords; a batch full of the shortest windows would take many times as long to draw
 
 
 class SeededBatches(Dataset[Tensor]):
@@ -26,7 +27,7 @@ class SeededBatches(Dataset[Tensor]):
         rng = random.Random(self._seeds[number])
         young = rng.random() < YOUNG_SHARE
         length = rng.choice(YOUNG_LENGTHS if young else LENGTHS)
-        count = max(self._subwords // (length + 2), 1)
+        count = max(self._subwords // (max(length, _COUNTED_AS_AT_LEAST) + 2), 1)
         return torch.tensor(self._windows.batch(count, length, rng, young=young))
 
 

@@ -1,6 +1,8 @@
 """Where training windows come from: a file that is labelled as it is drawn from, or text that is labelled already."""
 
+import bisect
 import itertools
+import math
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,38 +14,53 @@ from streampunct.text.languages import Language
 from streampunct.training.corpus import Labelled, is_columns, label_columns, label_lines, read_lines, require_marks
 
 _CHECKED_LINES = 2000
+_NEAR_A_CUT = 2  # tokens beside a cut in a line, whose spelling or labels may be wrong
+_TO_SPARE = 1.15  # so that an excerpt seldom holds too few tokens
 _LONGEST_LINE = 400  # tokens; a longer line counts as several, and columns have no lines at all
 
 
 class Source(Protocol):
-    def passage(self, least_tokens: int, rng: random.Random) -> tuple[Labelled, int]:
-        """Text from the start of a random line, and that line's length. At least `least_tokens` follow the line."""
+    def passage(self, tokens: int, rng: random.Random, opens_line: bool) -> Labelled:
+        """That many tokens from a random place, or from the start of the line that holds the place."""
 
 
 class FileSource:
-    """One file. Only the passages that are drawn get labelled, so a large file is ready at once."""
+    """One file, as a ring. Only the passages that are drawn get labelled, so a large file is ready at once."""
 
     def __init__(self, path: Path, language: Language) -> None:
-        self._path, self._language = path, language
+        self._path, self._language, self._is_columns = path, language, is_columns(path)
         self._lines = [line for line in read_lines(path) if line.strip()]
-        self._line_ends = list(itertools.accumulate(map(len, self._lines)))
+        self._line_starts = list(itertools.accumulate(map(len, self._lines), initial=0))
         opening = self._lines[:_CHECKED_LINES]
-        require_marks(self._labelled(opening).marks, opening, path)
+        marks = self._labelled(opening).marks
+        require_marks(marks, opening, path)
+        self._letters_a_token = sum(map(len, opening)) / len(marks) if len(marks) else 0
 
     def __bool__(self) -> bool:
-        return bool(self._lines)
+        return self._letters_a_token > 0
 
-    def passage(self, least_tokens: int, rng: random.Random) -> tuple[Labelled, int]:
-        [first] = rng.choices(range(len(self._lines)), cum_weights=self._line_ends)
-        in_first_line = len(self._labelled([self._lines[first]]))
-        for doubling in itertools.count(1):
-            text = self._labelled([self._lines[(first + step) % len(self._lines)] for step in range(2**doubling)])
-            if len(text) >= in_first_line + least_tokens:
-                break
-        return text, in_first_line
+    def passage(self, tokens: int, rng: random.Random, opens_line: bool) -> Labelled:
+        place = rng.randrange(self._line_starts[-1])
+        line = bisect.bisect(self._line_starts, place) - 1
+        skipped = 0 if opens_line or self._is_columns else place - self._line_starts[line]
+        first = _NEAR_A_CUT if skipped else 0
+        needed = first + tokens + _NEAR_A_CUT
+        letters = math.ceil(needed * self._letters_a_token * _TO_SPARE)
+        while len(text := self._labelled(self._excerpt(line, skipped, letters))) < needed:
+            letters *= 2
+        return text[first : first + tokens]
+
+    def _excerpt(self, line: int, skipped: int, letters: int) -> list[str]:
+        """Labelling is most of the cost of a window, so a long line is cut. A row of columns is kept whole."""
+        excerpt = []
+        while letters > 0:
+            whole = self._lines[line % len(self._lines)]
+            excerpt.append(whole if self._is_columns else whole[skipped : skipped + letters])
+            line, skipped, letters = line + 1, 0, letters - len(excerpt[-1])
+        return excerpt
 
     def _labelled(self, lines: list[str]) -> Labelled:
-        if is_columns(self._path):
+        if self._is_columns:
             return label_columns(lines, self._language, self._path)
         return label_lines(lines, self._language)
 
@@ -56,12 +73,12 @@ class LabelledSource:
         self._forms = [form for text in texts for form in text.forms]
         columns = zip(*((text.marks, text.cases, text.opens_line) for text in texts), strict=True)
         self._marks, self._cases, self._opens_line = map(np.concatenate, columns)
-        starts = np.flatnonzero(self._opens_line | (np.arange(len(self._keys)) % _LONGEST_LINE == 0))
-        self._line_edges = np.append(starts, len(self._keys))
+        self._line_starts = np.flatnonzero(self._opens_line | (np.arange(len(self._keys)) % _LONGEST_LINE == 0))
 
-    def passage(self, least_tokens: int, rng: random.Random) -> tuple[Labelled, int]:
-        following = np.searchsorted(self._line_edges, rng.randrange(len(self._keys)), "right")
-        start, end = self._line_edges[following - 1 : following + 1].tolist()
-        places = np.arange(start, end + least_tokens) % len(self._keys)
+    def passage(self, tokens: int, rng: random.Random, opens_line: bool) -> Labelled:
+        start = rng.randrange(len(self._keys))
+        if opens_line:
+            start = self._line_starts[np.searchsorted(self._line_starts, start, "right") - 1]
+        places = np.arange(start, start + tokens) % len(self._keys)
         keys, forms = ([column[place] for place in places] for column in (self._keys, self._forms))
-        return Labelled(keys, self._marks[places], self._cases[places], self._opens_line[places], forms), end - start
+        return Labelled(keys, self._marks[places], self._cases[places], self._opens_line[places], forms)

@@ -9,9 +9,7 @@ import numpy as np
 from streampunct.networks.encoder.subwords import Subwords
 from streampunct.text.languages import Language
 from streampunct.text.marks import SENTENCE_ENDS
-from streampunct.training.corpus import (
-    UNKNOWN,
-)
+from streampunct.training.corpus import UNKNOWN
 from streampunct.training.large.sources import Source
 from streampunct.training.large.spoken import Token, as_heard, as_written
 
@@ -35,16 +33,15 @@ class Windows:
 
     def _window(self, length: int, rng: random.Random, clean: bool, young: bool) -> list[tuple[int, int, int]]:
         [source] = rng.choices(self._sources, self._shares)
-        text, in_first_line = source.passage(2 * length, rng)
-        first = 0 if young else rng.randrange(max(in_first_line, 1))
-        text = text[first : first + 2 * length]
-        tokens = as_written(text) if clean else as_heard(text, self._language, rng)
         told = not clean and (young or rng.random() < TOLD_OF_TURNS)
+        seeks_turn_end = told and not young and rng.random() < ENDS_WITH_TURN
+        text = source.passage(2 * length if seeks_turn_end else length + 1, rng, opens_line=young)
+        tokens = as_written(text) if clean else as_heard(text, self._language, rng)
         rows = self._rows(tokens, told, rng)
         if young and tokens[0].opens_line:
             rows.insert(0, _unlabelled(self._subwords.boundary))
         end = length
-        if told and not young and rng.random() < ENDS_WITH_TURN:
+        if seeks_turn_end:
             turn_ends = (place + 1 for place in range(length, len(rows)) if rows[place] == self._boundary_row)
             end = next(turn_ends, length)
         return [_unlabelled(self._subwords.opening), *rows[end - length : end], _unlabelled(self._subwords.closing)]
