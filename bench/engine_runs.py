@@ -22,7 +22,7 @@ Beside = Callable[[Iterable[object]], float]  # `rate_between`, given all but it
 
 def engine_rate(engine: Engine, speech: Speech, streams: int, words: int) -> dict[str, float]:
     """`host_us` is a word's time outside the runner, which no faster device can shorten."""
-    runner, steps = engine.runner, _steps(engine, speech, streams)
+    runner, steps = engine.runner, live_steps(engine, speech, streams)
     graphs = (runner.read_graph, runner.look_graph) if isinstance(runner, OnnxRunner) else ()
     rows, delays, revised, before = [], [], 0, next(steps)[0]
     graph_runs = recorded([(graph, "run") for graph in graphs], keeps_arguments=True)
@@ -55,15 +55,15 @@ def rate_between(
     turns: Iterable[object], engine: Engine, speech: Speech, streams: int, words: int, warm_up: int = _WARM_UP_WORDS
 ) -> float:
     """Runs `words` steps after each turn of other work, so that a machine whose speed drifts treats both alike."""
-    steps = _steps(engine, speech, streams, warm_up)
+    steps = live_steps(engine, speech, streams, warm_up)
     next(steps)
     return streams / float(np.mean([next(steps)[1] for _ in turns for _ in range(words)]))
 
 
 def rewriting_rate(engine: Engine, speech: Speech, streams: int, words: int) -> dict[str, float]:
     """With every value of `rewrite`. Such streams and plain ones take a step each in turn."""
-    rewriting = _steps(engine, speech, streams, rewrite=CHOICES["rewrite"])
-    plain = _steps(engine, speech, streams)
+    rewriting = live_steps(engine, speech, streams, rewrite=CHOICES["rewrite"])
+    plain = live_steps(engine, speech, streams)
     # Whichever goes first looks the new words up for both, so they swap places.
     orders = ((rewriting, plain), (plain, rewriting))
     seconds = dict.fromkeys(orders[0], 0.0)
@@ -76,8 +76,12 @@ def rewriting_rate(engine: Engine, speech: Speech, streams: int, words: int) -> 
     }
 
 
-def _steps(
-    engine: Engine, speech: Speech, streams: int, warm_up: int = _WARM_UP_WORDS, rewrite: tuple[str, ...] = ()
+def live_steps(
+    engine: Engine,
+    speech: Speech,
+    streams: int,
+    warm_up: int = _WARM_UP_WORDS,
+    rewrite: tuple[str, ...] = (),
 ) -> Iterator[tuple[list[Update], float]]:
     """Strings in, one word to a push, and updates out with their committed words and tentative text."""
     sessions, voices = [Session(engine, Options(rewrite=rewrite)) for _ in range(streams)], speech.voices(streams)

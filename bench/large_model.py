@@ -14,14 +14,14 @@ from bench.text import Speech
 from streampunct.batch.engine import Engine, open_engine
 
 _STREAMS, _TURN_WORDS = 16, 8  # of each stream, between turns of the baseline
-_FULL_WINDOW_WORDS = 48  # a younger stream shows the encoder less, and would flatter it
+FULL_WINDOW_WORDS = 48  # a younger stream shows the encoder less, and would flatter it
 _SMALL_SPEAKERS = 200
 
 
 def large_model(model: str, small: Engine, speech: Speech, device: str, seconds: float, turns: int) -> dict[str, Any]:
     engine = open_engine(model, device)
     beside = functools.partial(
-        rate_between, engine=engine, speech=speech, streams=_STREAMS, words=_TURN_WORDS, warm_up=_FULL_WINDOW_WORDS
+        rate_between, engine=engine, speech=speech, streams=_STREAMS, words=_TURN_WORDS, warm_up=FULL_WINDOW_WORDS
     )
     baseline = baselines.ROBERTA.timed(seconds / 10, turns, beside)
     rate = baseline["engine_beside_it"]
@@ -39,13 +39,13 @@ def large_model(model: str, small: Engine, speech: Speech, device: str, seconds:
 async def _latencies(large: Engine, small: Engine, speech: Speech, speakers: int, seconds: float) -> dict[str, float]:
     large_load = Load(EngineLink(large), speech, speakers)
     small_load = Load(EngineLink(small), speech, _SMALL_SPEAKERS)
-    await large_load.saturate(speakers, _FULL_WINDOW_WORDS)
+    await large_load.saturate(speakers, FULL_WINDOW_WORDS)
     at_half = await large_load.paced(speakers, seconds)
     alone = await small_load.paced(_SMALL_SPEAKERS, seconds)
 
     async def saturate_for_ever() -> None:
         while True:
-            await large_load.saturate(speakers, _FULL_WINDOW_WORDS)
+            await large_load.saturate(speakers, FULL_WINDOW_WORDS)
 
     saturating = asyncio.create_task(saturate_for_ever())
     disturbed = await small_load.paced(_SMALL_SPEAKERS, seconds)
