@@ -20,7 +20,7 @@ def test_every_stage_runs_and_is_reported(model, tiny_large, monkeypatch, tmp_pa
     monkeypatch.setattr(baselines, "ALL", (window, tiny, tiny))
     monkeypatch.setattr(baselines, "ROBERTA", tiny)
     monkeypatch.setattr(latency, "STREAMS", 16)
-    for module, name in (latency, "_TURN_WORDS"), (known_text, "_WORDS_OF_EACH"), (large_model, "_FULL_WINDOW_WORDS"):
+    for module, name in (latency, "_TURN_WORDS"), (known_text, "_WORDS_OF_EACH"), (large_model, "FULL_WINDOW_WORDS"):
         monkeypatch.setattr(module, name, 2)
     monkeypatch.setattr(large_model, "_SMALL_SPEAKERS", 4)
     effort = latency.Effort(2, (1, 256), 0.01, (0,), (100,), (2000,), 1, large_model=str(tiny_large))
