@@ -58,7 +58,8 @@ def _walk(
         judging = Judging(states[places], steps[places])
         scores = tape.step(places, judging.looks(slots))
         nexts = places + 1
-        outcome = judging.outcome(engine.decoder, scores, reports_open=(nexts == end) & (not lane.steps))
+        is_last_step = (nexts == end) & (not lane.steps)
+        outcome = judging.outcome(engine.decoder, scores, reports_open=is_last_step | lane.reports_all)
         findings.replace(places, outcome)
         goes_on = ~_agree(outcome.states, states[nexts]) & (nexts < end)
         states[nexts] = outcome.states

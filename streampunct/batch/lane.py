@@ -9,6 +9,8 @@ from streampunct.batch.steps import STATE_FIELDS
 from streampunct.networks.tagger.memory import SPARE_SLOT
 from streampunct.text.marks import NONE, PERIOD
 
+NEVER_SURE = -1.0  # a doubt that holds back even a clamped word, which is wholly sure
+
 
 class CommitRule(NamedTuple):
     doubt: float
@@ -20,17 +22,17 @@ class Lane:
     """Add steps to a lane and yield it. When the task goes on, they have all been run.
 
     `verdicts` then has a record for each token from the first that was open: those that have committed, and then
-    those that are open now.
+    those that are open now. A lane that `reports_all` has instead a record for each token at each step that judged it.
     """
 
-    __slots__ = ("_rule", "engine", "first_open", "slot", "state", "steps", "verdicts")
+    __slots__ = ("_rule", "engine", "first_open", "reports_all", "slot", "state", "steps", "verdicts")
 
     def __init__(self, engine: Engine, rule: CommitRule, copy_of: int | None = None) -> None:
         self.engine, self._rule = engine, rule
         self.slot = SPARE_SLOT  # for `__del__`, should no slot be had
         self.slot = engine.slots.take(copy_of)
         self.steps: deque[bytes] = deque()
-        self.verdicts = bytearray()
+        self.verdicts, self.reports_all = bytearray(), False
         self.commit_all(0, PERIOD)
 
     def __del__(self) -> None:

@@ -29,8 +29,8 @@ class Lockstep:
 
     def finish(self) -> None:
         engine, lanes, scores = self._engine, self._lanes, self._wait()
-        is_last_step = np.array([not lane.steps for lane in lanes])
-        outcome = self._judging.outcome(engine.decoder, scores, reports_open=is_last_step)
+        reports_open = np.array([not lane.steps or lane.reports_all for lane in lanes])
+        outcome = self._judging.outcome(engine.decoder, scores, reports_open)
         states, verdicts = outcome.states.view(_STATE_BYTES).tolist(), outcome.verdicts.tobytes()
         ends = (np.bincount(outcome.streams, minlength=len(lanes)).cumsum() * VERDICT.itemsize).tolist()
         first_opens = outcome.states["first_open"].tolist()

@@ -6,23 +6,21 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any, Self
 
-import numpy as np
-
 from streampunct.batch.decoder import CLAMPED, NO_EVIDENCE
 from streampunct.batch.engine import Engine
-from streampunct.batch.lane import CommitRule, Lane
+from streampunct.batch.lane import NEVER_SURE, CommitRule, Lane
 from streampunct.batch.scheduler import Task
-from streampunct.batch.steps import VERDICT, Verdict, finished_of_last, verdicts_in
-from streampunct.session import second_opinion
+from streampunct.batch.steps import Verdict, finished_of_last, verdicts_in
 from streampunct.session.commands import Heard
 from streampunct.session.hearing import Hearing
 from streampunct.session.open_words import LateMark, OpenWord
 from streampunct.session.options import Options
+from streampunct.session.pacing import Pacing, Waiting
 from streampunct.session.sorting import Sorting
+from streampunct.session.trail import Trail
 from streampunct.session.typesetter import Typesetter
 from streampunct.text.marks import LABELS, NONE, SENTENCE_ENDS
 
-_NEVER_SURE = -1.0  # a doubt that holds back even a clamped word, which is wholly sure
 _INDEX = attrgetter("index")
 
 
@@ -31,12 +29,13 @@ class Transcript:
         self._engine = engine
         options = options.resolved(engine.folder)
         threshold = options.threshold or 0.0
-        doubt = 1 - threshold if threshold < 1 else _NEVER_SURE
+        doubt = 1 - threshold if threshold < 1 else NEVER_SURE
         self._rule = CommitRule(doubt, options.lookahead, engine.decoder.allow(options.labels))
         self._takes_dictation = "dictation" in options.rewrite
         self._consults = engine.consultant is not None
         self._guesses_capitals = options.casing != "off"
-        self.hearing = Hearing(Lane(engine, self._rule), options)
+        lane_rule = self._rule._replace(doubt=NEVER_SURE) if self._consults else self._rule  # then `Pacing` decides
+        self.hearing = Hearing(Lane(engine, lane_rule), options)
         self.sorting = Sorting(self.hearing, options)
         self.typesetter = Typesetter(engine, options, keeps_words)
         self._verdicts: list[Verdict] = []  # one for each of the hearing's words that has been judged
@@ -59,7 +58,7 @@ class Transcript:
         yield from self.judge()
         self.write()
 
-    def judge(self, commits_all: bool = False) -> Task[None]:
+    def judge(self, commits_all: bool = False, commits_none: bool = False) -> Task[None]:
         """Runs the steps that hearing has added. The commit rule follows every token, so packaging changes nothing."""
         hearing = self.hearing
         lane, words = hearing.lane, hearing.words
@@ -67,19 +66,21 @@ class Transcript:
             return
         first = lane.first_open
         lane.verdicts = records = bytearray()
+        lane.reports_all = self._consults
         yield lane
-        first_open = hearing.position if commits_all else lane.first_open
-        self._verdicts = verdicts = list(verdicts_in(records))
-        self._due = first_open - first
-        if len(verdicts) != len(words):  # some word has several tokens, or one that is written was judged again
-            self._verdicts = [verdicts[word.last_token - first] for word in words]
-            self._due = bisect_left(words, first_open, key=attrgetter("last_token"))
+        if self._consults and not commits_none:
+            yield from self._pace(Trail(records, hearing.position), commits_all)
+        else:
+            first_open = hearing.position if commits_all else lane.first_open
+            self._verdicts = verdicts = list(verdicts_in(records))
+            self._due = first_open - first
+            if len(verdicts) != len(words):  # some word has several tokens, or one that is written was judged again
+                self._verdicts = [verdicts[word.last_token - first] for word in words]
+                self._due = bisect_left(words, first_open, key=attrgetter("last_token"))
         if hearing.silent:
-            self._choose_late_mark(verdicts[0][0])
+            self._choose_late_mark(next(verdicts_in(records))[0])
         if not commits_all and words:
             self._finished = finished_of_last(records)
-        if self._consults and self._due:
-            yield from self._ask_second_opinion(np.frombuffer(records, VERDICT), first)
         hearing.history.trim(hearing.position)
 
     def write(self, before_index: int | None = None) -> None:
@@ -173,7 +174,7 @@ class Transcript:
         lane.restore(saved["lane"])
         if hearing.words:
             hearing.review()
-            yield from self.judge()
+            yield from self.judge(commits_none=True)
         self._finished = saved.get("finished", self._finished)
 
     def _choose_late_mark(self, label: int) -> None:
@@ -183,14 +184,16 @@ class Transcript:
             if isinstance(late, LateMark) and late.mark is None:
                 silent[place] = replace(late, mark=self._engine.language.signs[label] if label in SENTENCE_ENDS else "")
 
-    def _ask_second_opinion(self, records: np.ndarray, first: int) -> Task[None]:
-        words = self.hearing.words[: self._due]
+    def _pace(self, trail: Trail, commits_all: bool) -> Task[None]:
+        """A large model's verdicts. The words that go on waiting have the tagger's latest."""
+        words = self.hearing.words
         last_tokens = [word.last_token for word in words]
         may_be_name = [self._guesses_capitals and word.entry.tokens[-1].may_be_name for word in words]
-        committing = second_opinion.Committing(last_tokens, records[np.array(last_tokens) - first], may_be_name)
-        revised = yield from second_opinion.revised(self._engine, self.hearing.history, committing, self._rule.allowed)
-        for number, verdict in revised.items():
-            self._verdicts[number] = verdict
+        waiting = Waiting(last_tokens, may_be_name)
+        pacing = Pacing(self._engine, self._rule, self.hearing.history, trail, waiting, commits_all)
+        self._verdicts = [verdict for decision in (yield from pacing.decisions()) for verdict in decision.verdicts]
+        self._due = len(self._verdicts)
+        self._verdicts += [trail.verdict(len(trail) - 1, token) for token in last_tokens[self._due :]]
 
     def _judge_in_context(self, context: list[Heard]) -> Task[None]:
         """A fork reads on into the partial, and its verdicts on our words are taken over."""

@@ -29,6 +29,11 @@ def test_saved_rules_come_back_even_after_an_editor_has_saved_them(path):
     assert not (path / OWN_TAGGER).exists()
 
 
+def test_a_rule_that_a_folder_lacks_takes_its_default(path):
+    (path / CONFIG).write_text(json.dumps(json.loads((path / CONFIG).read_text()) | {"rules": {"ask_below": 0.8}}))
+    assert LargeFolder.open(path).rules == Rules(ask_below=0.8)
+
+
 def test_a_tagger_that_is_not_shipped_travels_with_the_folder(path, tmp_path):
     own = shutil.copytree(SHIPPED_PATH / "zh", tmp_path / "own")
     replace(LargeFolder.open(path), tagger=ModelFolder.open(own)).save()
@@ -53,6 +58,8 @@ def test_a_damaged_or_missing_file_is_named(path, name):
         ({"format_version": 2}, "reads format 1, not 2"),
         ({"tagger": "../elsewhere"}, "tagger must be"),
         ({"rules": {"window": 5000}}, "window must be"),
+        ({"rules": {"ask_every": 0}}, "ask_every must be"),
+        ({"rules": {"easing": 0}}, "easing must be"),
         ({"rules": {"windw": 32}}, "windw"),
         ({"base": {"name": "a/b", "revision": "c", "sha256": {}}}, "needs a sha256"),
     ],

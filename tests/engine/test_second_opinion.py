@@ -1,6 +1,7 @@
 """A large model's logic, on a scripted tagger and a scripted encoder."""
 
 import asyncio
+import random
 import threading
 from types import SimpleNamespace
 
@@ -9,15 +10,23 @@ import pytest
 
 from streampunct import Model
 from streampunct.batch.consultant import Consultant
+from streampunct.batch.scheduler import run
 from streampunct.networks.encoder.rules import Rules
 from streampunct.networks.tagger.shape import CASES, MARKS
+from streampunct.session.checkpoint import checkpoint_of, restore
+from streampunct.session.commands import END_COMMAND, WORDS, Command
+from streampunct.session.options import Options
+from streampunct.session.session import Session
 from streampunct.text.casing import TITLE
 from streampunct.text.marks import COMMA, NONE, PERIOD, QUESTION
 from tests.engine.scripted import scripted_engine
 
 
 class ScriptedEncoder:
-    """Its subwords are strings. It hears a question in "monday" and "so", and knows the name "zanzi bar"."""
+    """Its subwords are strings. It hears a question in "monday" and "so", and knows the name "zanzi bar".
+
+    It has no view on the mark after "unsure".
+    """
 
     max_batch = 4
     subwords = SimpleNamespace(
@@ -37,6 +46,7 @@ class ScriptedEncoder:
     def _scores(self, subword):
         scores = np.zeros(MARKS + CASES)
         scores[{"monday": QUESTION, "so": QUESTION, "much": COMMA, "bar": PERIOD}.get(subword, NONE)] = 5
+        scores[:MARKS] *= subword != "unsure"
         scores[MARKS + (TITLE if subword in ("zanzi", "i") else 0)] = 5
         return scores
 
@@ -51,12 +61,60 @@ def large(encoder):
     return Model(scripted_engine(consultant=Consultant(encoder, Rules(window=12, tagger_weight=0.2, encoder_weight=1))))
 
 
-def test_only_doubtful_words_are_asked_about_and_the_delay_is_the_taggers(large, scripted, encoder):
-    words = ["hello", "i", "i", "monday", *["i"] * 12]
-    ours, theirs = ([stream.push(word) for word in words] for stream in (large.stream(), scripted.stream()))
-    assert [len(update.words) for update in ours] == [len(update.words) for update in theirs]
-    assert [word.mark for update in ours for word in update.words][:5] == [",", "", "", "?", ""]
-    assert encoder.windows == ["< | hello i i monday i i i i i i i >"]
+def delays_of(stream, words):
+    return [newest - done.index for newest, word in enumerate(words) for done in stream.push(word).words]
+
+
+def test_only_doubtful_words_are_asked_about(large, encoder):
+    assert large.stream().push(["hello", "i", "i", "monday", *["i"] * 12]).text.startswith("Hello, I I monday? I I")
+    assert encoder.windows == ["< | hello i i monday i i i i i >"]
+
+
+def test_a_word_that_the_encoder_is_sure_of_commits_sooner_than_the_tagger_would_let_it(large, scripted):
+    words = ["i", "monday", *["i"] * 9]
+    assert delays_of(scripted.stream(), words)[:3] == [1, 7, 6]
+    assert delays_of(large.stream(), words) == [1, 5, 4, 3, 2, 1, 1, 1, 1, 1]
+
+
+def test_a_word_that_the_encoder_doubts_waits_and_is_asked_about_again(large, encoder):
+    assert delays_of(large.stream(), ["monday", "i", "unsure", *["i"] * 9])[:4] == [5, 4, 8, 7]
+    assert [window.split("unsure")[1].count("i") for window in encoder.windows] == [3, 5, 8]
+
+
+@pytest.mark.parametrize(("threshold", "delay"), [(0, 1), (1, 12)])
+def test_the_least_and_the_greatest_threshold_fix_the_delay(large, encoder, threshold, delay):
+    assert set(delays_of(large.stream(threshold=threshold, lookahead=12), ["i", "unsure", *["i"] * 14])) == {delay}
+    assert len(encoder.windows) == 1
+
+
+def test_known_text_is_asked_about_in_batches_and_gets_the_labels_of_live_text(large, encoder):
+    words = random.Random(0).choices(["i", "hello", "monday", "unsure", "zanzibar", "much"], [12, 1, 1, 1, 1, 1], k=600)
+    live = large.stream()
+    expected = [done for word in words for done in live.push(word).words]
+    live_calls = len(encoder.windows)
+    consultant, questions = large._engine.consultant, []
+    ask = consultant.ask
+    consultant.ask = lambda windows, on_answer: questions.append(windows) or ask(windows, on_answer)
+    assert large.stream().push(words).words == expected
+    assert len(questions) < live_calls / 2
+    assert sum(map(len, questions)) < live_calls * 1.2
+
+
+@pytest.mark.parametrize("names", [("large", "large"), ("large", "small"), ("small", "large")], ids="-".join)
+def test_a_checkpoint_goes_on_from_any_word_on_either_model(large, scripted, names):
+    before, after = map({"large": large._engine, "small": scripted._engine}.get, names)
+    words = ["i", "monday", "i", "unsure", "zanzibar", *["i"] * 7]
+    commands = [*(Command(WORDS, [word]) for word in words), END_COMMAND]
+
+    def written(session, commands):
+        return [run(session.engine, session.apply(command)).words for command in commands]
+
+    for heard in range(1, len(words)):
+        session = Session(before, Options())
+        first = written(session, commands[:heard])
+        rest = written(run(after, restore(after, checkpoint_of(session))), commands[heard:])
+        assert [done.word for update in first + rest for done in update] == words
+        assert before is not after or rest == written(session, commands[heard:])
 
 
 def test_a_window_holds_only_what_had_come_when_the_word_committed(large, encoder):

@@ -1,0 +1,114 @@
+"""Tries a large model's rules on dev text. The tagger reads the text once, and the encoder reads each window once."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from streampunct.batch.consultant import open_consultant
+from streampunct.batch.decoder import ALL_MARKS
+from streampunct.batch.engine import Engine
+from streampunct.batch.lane import NEVER_SURE, CommitRule, Lane
+from streampunct.batch.scheduler import Task, run_all
+from streampunct.batch.steps import VERDICT
+from streampunct.networks.devices import chosen_device
+from streampunct.networks.encoder.folder import LargeFolder
+from streampunct.networks.encoder.rules import Rules
+from streampunct.networks.encoder.runner import EncoderRunner
+from streampunct.networks.tagger.loading import open_runner
+from streampunct.session.history import History
+from streampunct.session.options import Options
+from streampunct.session.pacing import Pacing, Waiting
+from streampunct.session.trail import Trail
+from streampunct.text.casing import LOWER
+from streampunct.threads import usable_cores
+from streampunct.training.corpus import LOWER_OR_TITLE, UNKNOWN, Labelled
+from streampunct.training.scoring import THREE_MARKS, confusion_of, micro_f1, precision_recall_f1
+
+
+class Result(NamedTuple):
+    f1: float
+    case_f1: float  # for the capitals that no sentence start explains
+    delay: float  # the mean, in words
+    calls: float  # of the encoder, for each word
+
+
+class _Guesses(NamedTuple):
+    """For each word of a text that has committed."""
+
+    labels: Sequence[int]
+    cases: Sequence[int]
+    delays: Sequence[int]
+    calls: int = 0
+
+
+class Trials:
+    def __init__(self, folder: LargeFolder, texts: Sequence[Labelled]) -> None:
+        device = chosen_device("auto")
+        self._consultant = open_consultant(folder, device, usable_cores())
+        self._consultant.encoder = _Remembering(self._consultant.encoder)
+        self._engine = Engine(folder.tagger, open_runner(folder.tagger, device), self._consultant)
+        self._rule = CommitRule(1 - folder.tagger.decoding.threshold, Options().lookahead, ALL_MARKS)
+        self._texts = [text for text in texts if len(text)]
+        self._trails = run_all(self._engine, map(self._trail, self._texts))
+        self.small_model = self._result(run_all(self._engine, map(self._by_the_small_model, self._texts)))
+        self.of = cache(self._of)
+
+    def _of(self, rules: Rules) -> Result:
+        self._consultant.rules = rules
+        return self._result(run_all(self._engine, map(self._by_the_large_model, self._texts, self._trails)))
+
+    def _read(self, text: Labelled, lane: Lane) -> Task[bytearray]:
+        lane.steps.extend(self._engine.lexicon.token_of(key).step for key in text.keys)
+        yield lane
+        lane.release()
+        return lane.verdicts
+
+    def _trail(self, text: Labelled) -> Task[Trail]:
+        lane = Lane(self._engine, self._rule._replace(doubt=NEVER_SURE))
+        lane.reports_all = True
+        return Trail((yield from self._read(text, lane)), len(text))
+
+    def _by_the_small_model(self, text: Labelled) -> Task[_Guesses]:
+        lane = Lane(self._engine, self._rule)
+        verdicts = np.frombuffer((yield from self._read(text, lane)), VERDICT)[: lane.first_open]
+        return _Guesses(verdicts["label"].tolist(), verdicts["case"].tolist(), verdicts["age"].tolist())
+
+    def _by_the_large_model(self, text: Labelled, trail: Trail) -> Task[_Guesses]:
+        tokens = [self._engine.lexicon.token_of(key) for key in text.keys]
+        history = History(b"".join(token.line for token in tokens))
+        waiting = Waiting(list(range(len(text))), [token.may_be_name for token in tokens])
+        decisions = yield from Pacing(self._engine, self._rule, history, trail, waiting, commits_all=False).decisions()
+        committed = [(step, verdict) for step, decision in enumerate(decisions) for verdict in decision.verdicts]
+        return _Guesses(
+            labels=[label for _, (label, _, _) in committed],
+            cases=[case for _, (_, case, _) in committed],
+            delays=[step - word for word, (step, _) in enumerate(committed)],
+            calls=sum(decision.asked for decision in decisions),
+        )
+
+    def _result(self, guesses: list[_Guesses]) -> Result:
+        texts = [text[: len(own.labels)] for text, own in zip(self._texts, guesses, strict=True)]
+        labels, cases, delays = np.concatenate([np.array(own[:3], int) for own in guesses], axis=1)
+        true_labels, true_cases = np.concatenate([[text.marks, text.cases] for text in texts], axis=1)
+        is_scored = (true_cases != UNKNOWN) & (true_cases != LOWER_OR_TITLE)
+        guessed, true = (cases != LOWER) & is_scored, (true_cases != LOWER) & is_scored
+        _, _, case_f1 = precision_recall_f1((true & (cases == true_cases)).sum(), guessed.sum(), true.sum())
+        f1, words = micro_f1(confusion_of(true_labels, labels, THREE_MARKS)), max(len(labels), 1)
+        return Result(f1, case_f1, delays.sum() / words, sum(own.calls for own in guesses) / words)
+
+
+class _Remembering:
+    """An encoder that scores the whole of a window, and keeps the scores, since other rules ask about other words."""
+
+    def __init__(self, encoder: EncoderRunner) -> None:
+        self._encoder = encoder
+        self.name, self.max_batch, self.subwords = encoder.name, encoder.max_batch, encoder.subwords
+        self._scores: dict[tuple[int, ...], np.ndarray] = {}
+
+    def judge(self, windows: Sequence[Sequence[int]], firsts: Sequence[int]) -> list[np.ndarray]:
+        keys = list(map(tuple, windows))
+        if new := [key for key in keys if key not in self._scores]:
+            self._scores.update(zip(new, self._encoder.judge(new, [0] * len(new)), strict=True))
+        return [self._scores[key][first:] for key, first in zip(keys, firsts, strict=True)]
