@@ -13,6 +13,7 @@ VERBS = {
     "finetune": "streampunct.cli.finetune",
     "new-language": "train.verbs.new_language",
     "prepare": "train.verbs.prepare",
+    "pick": "train.verbs.pick",
     "fit": "train.verbs.fit",
     "fit-large": "train.verbs.fit_large",
     "distil": "train.verbs.distil",
