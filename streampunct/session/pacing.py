@@ -17,6 +17,7 @@ from streampunct.session.second_opinion import Context, Reading, mixed, reading_
 from streampunct.session.trail import Trail
 
 _SHORTEST_STRETCH = 32  # steps for a walker, whose guess at where to start may waste a call
+_SHORT_TURN = 16  # tokens
 
 
 class Waiting(NamedTuple):
@@ -91,10 +92,12 @@ class Pacing:
             _, _, confidence = verdict = self._trail.verdict(place.step, token)
             age = self._trail.newest[place.step] - token
             goes_at_once = self._is_due(place.step, token) or confidence >= 1 - rules.sure_share * doubt
-            has_its_turn = age % rules.ask_every == 0 and doubt > 0
-            if (goes_at_once or has_its_turn) and (confidence < rules.ask_below or self._may_be_name[word]):
+            is_reviewed = doubt > 0 and (
+                age % rules.ask_every == 0 or (confidence >= 1 - doubt * age and self._is_early_in_turn(token))
+            )
+            if (goes_at_once or is_reviewed) and (confidence < rules.ask_below or self._may_be_name[word]):
                 return None
-            if not (goes_at_once or (has_its_turn and self._is_sure_enough(place.step, token, confidence))):
+            if not (goes_at_once or (is_reviewed and self._is_sure_enough(place.step, token, confidence))):
                 break
             verdicts.append(verdict)
         return verdicts
@@ -126,6 +129,11 @@ class Pacing:
 
     def _is_sure_enough(self, step: int, token: int, confidence: float) -> bool:
         return confidence >= 1 - self._rules.easing * self._rule.doubt * (self._trail.newest[step] - token)
+
+    def _is_early_in_turn(self, token: int) -> bool:
+        """There a word waits no longer than with the small model: a short turn has no long waits to make up for it."""
+        end = token + 1 - self._context.first
+        return any(opens for _, opens in self._context.tokens[max(end - _SHORT_TURN, 0) : end])
 
     def _reading(self, place: _Place) -> Reading:
         newest, ends_turn = self._trail.newest[place.step], self._trail.saw_blank[place.step]

@@ -24,6 +24,7 @@ MARKS_AFTER = {
     "monday": {NONE: 0.6, PERIOD: 0.4},
     "so": {NONE: 0.1, PERIOD: 0.5, QUESTION: 0.4},
     "unsure": {NONE: 0.88, COMMA: 0.12},
+    "likely": {NONE: 0.92, COMMA: 0.08},
     "好": {COMMA: 1},
 }
 MARKS_BEFORE = {("much", "for"): {NONE: 1}}

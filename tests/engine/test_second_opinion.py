@@ -61,8 +61,10 @@ def large(encoder):
     return Model(scripted_engine(consultant=Consultant(encoder, Rules(window=12, tagger_weight=0.2, encoder_weight=1))))
 
 
-def delays_of(stream, words):
-    return [newest - done.index for newest, word in enumerate(words) for done in stream.push(word).words]
+def delays_of(stream, words, into_turn=20):
+    """How long each word waits, when that many sure words have come first."""
+    updates = map(stream.push, ["i"] * into_turn + words)
+    return [newest - done.index for newest, update in enumerate(updates) for done in update.words][into_turn:]
 
 
 def test_only_doubtful_words_are_asked_about(large, encoder):
@@ -79,6 +81,12 @@ def test_a_word_that_the_encoder_is_sure_of_commits_sooner_than_the_tagger_would
 def test_a_word_that_the_encoder_doubts_waits_and_is_asked_about_again(large, encoder):
     assert delays_of(large.stream(), ["monday", "i", "unsure", *["i"] * 9])[:4] == [5, 4, 8, 7]
     assert [window.split("unsure")[1].count("i") for window in encoder.windows] == [3, 5, 8]
+
+
+def test_only_late_in_a_turn_does_a_slight_doubt_wait_longer_than_with_the_small_model(large, scripted):
+    words = ["likely", *["i"] * 9]
+    assert delays_of(large.stream(), words)[0] == 5
+    assert delays_of(large.stream(), words, into_turn=3) == delays_of(scripted.stream(), words, into_turn=3)
 
 
 @pytest.mark.parametrize(("threshold", "delay"), [(0, 1), (1, 12)])

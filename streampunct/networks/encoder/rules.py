@@ -12,16 +12,16 @@ LONGEST_WINDOW = 96  # subwords
 class Rules:
     """Weights multiply log probabilities, and biases are added to them."""
 
-    ask_below: float = 0.9  # the tagger's confidence in a word whose turn has come
+    ask_below: float = 0.9  # the tagger's confidence in a word that is due, or is being reviewed
     window: int = 48  # the most recent subwords that the encoder reads
     tagger_weight: float = 0.4
     encoder_weight: float = 0.6
     mark_bias: float = 0.0  # for every mark
     case_bias: float = 1.0  # for the tagger's own choice of capitals
-    ask_every: int = 5  # an unsure word has its turn each time that it has waited for this many more
+    ask_every: int = 5  # an unsure word is reviewed each time that it has waited for this many more
     # The doubt that a word may commit with, in units of 1 - threshold:
     sure_share: float = 0.6  # at any time, by the tagger alone
-    easing: float = 1.5  # at its turn, or when the encoder has answered, for each word that it has waited
+    easing: float = 1.5  # at a review, or when the encoder has answered, for each word that it has waited
 
     def __post_init__(self) -> None:
         if not all(map(math.isfinite, astuple(self))):
