@@ -4,6 +4,7 @@ The tagger holds every token open for the whole lookahead, and never hears the e
 only on the input so far and on which word is the oldest that waits, however the input was packaged.
 """
 
+import math
 from bisect import bisect_left, bisect_right
 from functools import cached_property
 from typing import NamedTuple
@@ -69,7 +70,7 @@ class Pacing:
     def _starts(self) -> list[_Place]:
         """The guess is that only the newest word waits."""
         trail = self._trail
-        stretch = max(-(-len(trail) // self._consultant.capacity), _SHORTEST_STRETCH)
+        stretch = max(math.ceil(len(trail) / self._consultant.capacity), _SHORTEST_STRETCH)
         guessed = (step for step in range(stretch, len(trail), stretch) if not trail.saw_blank[step - 1])
         return [
             _Place(0, 0),
@@ -90,11 +91,8 @@ class Pacing:
         rules, doubt, verdicts = self._rules, self._rule.doubt, []
         for word, token in enumerate(self._judged(place), place.word):
             _, _, confidence = verdict = self._trail.verdict(place.step, token)
-            age = self._trail.newest[place.step] - token
             goes_at_once = self._is_due(place.step, token) or confidence >= 1 - rules.sure_share * doubt
-            is_reviewed = doubt > 0 and (
-                age % rules.ask_every == 0 or (confidence >= 1 - doubt * age and self._is_early_in_turn(token))
-            )
+            is_reviewed = not goes_at_once and self._is_reviewed(place.step, token, confidence)
             if (goes_at_once or is_reviewed) and (confidence < rules.ask_below or self._may_be_name[word]):
                 return None
             if not (goes_at_once or (is_reviewed and self._is_sure_enough(place.step, token, confidence))):
@@ -129,6 +127,12 @@ class Pacing:
 
     def _is_sure_enough(self, step: int, token: int, confidence: float) -> bool:
         return confidence >= 1 - self._rules.easing * self._rule.doubt * (self._trail.newest[step] - token)
+
+    def _is_reviewed(self, step: int, token: int, confidence: float) -> bool:
+        doubt, age = self._rule.doubt, self._trail.newest[step] - token
+        if doubt <= 0:
+            return False
+        return age % self._rules.ask_every == 0 or (confidence >= 1 - doubt * age and self._is_early_in_turn(token))
 
     def _is_early_in_turn(self, token: int) -> bool:
         """There a word waits no longer than with the small model: a short turn has no long waits to make up for it."""
