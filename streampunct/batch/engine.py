@@ -8,13 +8,13 @@ from streampunct.batch.consultant import Consultant, open_consultant
 from streampunct.batch.decoder import Decoder
 from streampunct.batch.lexicon import Lexicon
 from streampunct.batch.slots import Slots
-from streampunct.batch.steps import step_layout
 from streampunct.errors import StreampunctError, shown
 from streampunct.networks.devices import chosen_device, warn_of_unused_gpu
 from streampunct.networks.encoder.folder import LargeFolder, is_large
 from streampunct.networks.folder import ModelFolder
 from streampunct.networks.tagger.loading import open_runner
 from streampunct.networks.tagger.runner import Runner
+from streampunct.networks.tagger.vectors import Vectors
 from streampunct.rewrite.habits import habits_of
 from streampunct.text.languages import model_code
 
@@ -29,9 +29,9 @@ class Engine:
         self.folder, self.runner, self.consultant = folder, runner, consultant
         self.language = folder.language
         self.lexicon = Lexicon(folder, habits_of(folder.language, *filter(None, (folder.path, large_path))))
+        self.vectors = Vectors(folder)
         self.decoder = Decoder(folder)
         self.slots = Slots(runner)
-        self.step_layout = step_layout(folder.sizes.width)
 
 
 def open_engine(model: str | os.PathLike[str], device: str = "auto", jobs: int | None = None) -> Engine:

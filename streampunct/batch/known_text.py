@@ -15,7 +15,7 @@ import numpy as np
 from streampunct.batch.decoder import CLAMPED, NO_EVIDENCE
 from streampunct.batch.judging import Judging, Outcome
 from streampunct.batch.lane import Lane
-from streampunct.batch.steps import BLANK, REPLAY, STATE, VERDICT, tokens_of
+from streampunct.batch.steps import BLANK, REPLAY, STATE, STEP, VERDICT, tokens_of
 from streampunct.networks.tagger.shape import MAX_OPEN
 from streampunct.networks.tagger.tape import Tape
 from streampunct.text.marks import NONE
@@ -28,11 +28,11 @@ def known_text_pass(lane: Lane) -> Iterator[None]:
     """Runs the lane's steps, or an even share if they are very many. It yields after each call of the tagger."""
     engine, runner = lane.engine, lane.engine.runner
     count = math.ceil(len(lane.steps) / math.ceil(len(lane.steps) / runner.longest_pass))
-    steps = np.frombuffer(b"".join([lane.steps.popleft() for _ in range(count)]), engine.step_layout)
+    steps = np.frombuffer(b"".join([lane.steps.popleft() for _ in range(count)]), STEP)
     [first_state] = np.frombuffer(lane.state, STATE)
     advances = steps["kind"] != BLANK
     positions = first_state["first_open"] + first_state["open"] + advances.cumsum() - advances
-    tape = Tape(runner, tokens_of(steps, positions))
+    tape = Tape(runner, tokens_of(steps, positions, engine.vectors))
     with _borrowed_slots(lane, tape.spare_slots_needed) as slots:
         yield from tape.record(lane.slot, slots)
     if steps["kind"][0] == REPLAY:

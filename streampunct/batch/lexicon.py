@@ -3,12 +3,13 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from streampunct.batch.steps import TOKEN, step_of
+from streampunct.batch.steps import plain_step
 from streampunct.networks.folder import ModelFolder
-from streampunct.networks.tagger.vectors import Vectors
+from streampunct.networks.tagger.vectors import UNKNOWN_WORD
 from streampunct.rewrite.habits import Habits
 from streampunct.rewrite.terms import Glossary, Term
 from streampunct.rewrite.traits import Trait
+from streampunct.text.keys import spelling_of
 from streampunct.text.languages import LINE_BREAK
 
 _CACHED_WORDS = 8192  # about 94% of running English
@@ -42,18 +43,17 @@ class Lexicon:
     def __init__(self, folder: ModelFolder, habits: Habits) -> None:
         self.language = folder.language
         self.glossary = Glossary(habits)
-        self._vectors = Vectors(folder)
-        self.blank = self._vectors.blank
-        self.token_of = lru_cache(_CACHED_WORDS // 2)(self._token)
+        self._rows = {key: row for row, key in enumerate(folder.vocabulary)}
         self._cached = lru_cache(_CACHED_WORDS)(self._entry)
 
     def lookup(self, written: str) -> Entry:
         return self._cached(written) if len(written) <= _CACHED_LENGTH else self._entry(written)
 
+    def token_of(self, key: str) -> Token:
+        # A Chinese character can take no capital.
+        may_be_name = key not in self._rows and (self.language.spaced or key != key.upper())
+        step = plain_step(self._rows.get(key, UNKNOWN_WORD), spelling_of(key))
+        return Token(key, step, f"{key}\n".encode(), may_be_name)
+
     def _entry(self, written: str) -> Entry:
         return Entry(written, self)
-
-    def _token(self, key: str) -> Token:
-        has_small_letter = key != key.upper()  # a Chinese character can take no capital
-        may_be_name = not self._vectors.knows(key) and (self.language.spaced or has_small_letter)
-        return Token(key, step_of(TOKEN, self._vectors.of(key)), f"{key}\n".encode(), may_be_name)

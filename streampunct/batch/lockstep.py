@@ -7,7 +7,7 @@ import numpy as np
 from streampunct.batch.engine import Engine
 from streampunct.batch.judging import Judging
 from streampunct.batch.lane import Lane
-from streampunct.batch.steps import REVIEW, STATE, VERDICT, tokens_of
+from streampunct.batch.steps import REVIEW, STATE, STEP, VERDICT, tokens_of
 from streampunct.networks.tagger.runner import Scores
 
 _STATE_BYTES = np.dtype((np.void, STATE.itemsize))
@@ -19,11 +19,11 @@ class Lockstep:
     def __init__(self, engine: Engine, lanes: Sequence[Lane]) -> None:
         self._engine, self._lanes = engine, lanes
         states = np.frombuffer(b"".join([lane.state for lane in lanes]), STATE)
-        steps = np.frombuffer(b"".join([lane.steps.popleft() for lane in lanes]), engine.step_layout)
+        steps = np.frombuffer(b"".join([lane.steps.popleft() for lane in lanes]), STEP)
         slots = np.array([lane.slot for lane in lanes], np.int64)
         self._judging = judging = Judging(states, steps)
         reading = slice(None) if judging.only_tokens else steps["kind"] != REVIEW
-        tokens = tokens_of(steps[reading], judging.positions[reading])
+        tokens = tokens_of(steps[reading], judging.positions[reading], engine.vectors)
         with engine.runner.in_use():
             self._scores = engine.runner.step(slots[reading], tokens, judging.looks(slots))
 

@@ -7,6 +7,8 @@ import numpy as np
 from streampunct.batch.decoder import CHAIN, NO_EVIDENCE
 from streampunct.networks.tagger.renewal import Tokens
 from streampunct.networks.tagger.shape import MARKS
+from streampunct.networks.tagger.vectors import BLANK_WORD, Vectors
+from streampunct.text.keys import SPELLING_BYTES
 
 # The kinds of step.
 TOKEN = 0  # reads a token, judges the open ones, and commits those that are due
@@ -14,7 +16,19 @@ BLANK = 1  # shows the tagger the blank that ends a turn, and commits every toke
 REVIEW = 2  # judges the open tokens again, and changes nothing
 REPLAY = 3  # reads a token only to rebuild the tagger's state
 
-_HEAD_BYTES = 4
+STEP = np.dtype(
+    [
+        ("kind", np.uint8),
+        ("opens", np.bool_),  # a sentence is known to start here
+        ("evidence", np.uint8),  # on the stream's last token before this step, since only now is it complete
+        ("word", np.int32),  # its row of the vocabulary
+        ("spelling", np.uint8, SPELLING_BYTES),
+    ],
+    align=True,
+)
+_HEAD_BYTES = 4  # of a step; the rest says which token it reads
+plain_step = struct.Struct(f"={_HEAD_BYTES}xi{SPELLING_BYTES}s").pack  # reads a token, of which no more is known
+BLANK_TOKEN = plain_step(BLANK_WORD, b"")
 
 # What the commit rule needs of a stream.
 STATE = np.dtype(
@@ -53,19 +67,10 @@ def finished_of_last(verdicts: bytearray) -> float:
     return _finished_at(verdicts, -VERDICT.itemsize)[0] / 1000
 
 
-def step_of(kind: int, vector: bytes, opens_sentence: bool = False, evidence: int = NO_EVIDENCE) -> bytes:
-    """`evidence` is on the stream's last token before this step, since only now is it complete."""
-    return bytes((kind, opens_sentence, evidence, 0)) + vector
+def step_like(step: bytes, kind: int, opens_sentence: bool = False, evidence: int = NO_EVIDENCE) -> bytes:
+    """Another step for the same token."""
+    return bytes((kind, opens_sentence, evidence, 0)) + step[_HEAD_BYTES:]
 
 
-def vector_in(step: bytes) -> bytes:
-    return step[_HEAD_BYTES:]
-
-
-def step_layout(width: int) -> np.dtype:
-    head = [("kind", np.uint8), ("opens", np.bool_), ("evidence", np.uint8)]
-    return np.dtype([*head, ("vector", np.float16, width)], align=True)
-
-
-def tokens_of(steps: np.ndarray, positions: np.ndarray) -> Tokens:
-    return Tokens(steps["vector"], steps["opens"], steps["kind"] == BLANK, positions)
+def tokens_of(steps: np.ndarray, positions: np.ndarray, vectors: Vectors) -> Tokens:
+    return Tokens(vectors.of(steps["word"], steps["spelling"]), steps["opens"], steps["kind"] == BLANK, positions)

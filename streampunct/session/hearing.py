@@ -9,7 +9,7 @@ from typing import Any, Self
 from streampunct.batch.decoder import CLAMPED, LIKELY_QUESTION, NO_EVIDENCE, TURN_END
 from streampunct.batch.lane import Lane
 from streampunct.batch.lexicon import Entry
-from streampunct.batch.steps import BLANK, REPLAY, REVIEW, TOKEN, step_of, vector_in
+from streampunct.batch.steps import BLANK, BLANK_TOKEN, REPLAY, REVIEW, TOKEN, step_like
 from streampunct.session.history import OPENS_SENTENCE, History
 from streampunct.session.open_words import LONGEST_TAIL, LateMark, Notes, OpenWord, Silent, SilentWord
 from streampunct.session.options import Options
@@ -156,11 +156,11 @@ class Hearing:
         self.turn_closed, self.takes_late_mark, self.withheld_mark = True, False, None
 
     def show_blank(self, evidence: int) -> None:
-        self.lane.steps.append(step_of(BLANK, self._lexicon.blank, True, evidence))
+        self.lane.steps.append(step_like(BLANK_TOKEN, BLANK, True, evidence))
 
     def review(self, evidence: int = NO_EVIDENCE) -> None:
         """Has the open words judged again, with this evidence on the last."""
-        self.lane.steps.append(step_of(REVIEW, self._lexicon.blank, False, evidence))
+        self.lane.steps.append(step_like(BLANK_TOKEN, REVIEW, False, evidence))
 
     def evidence_on(self, word: OpenWord, otherwise: int) -> int:
         notes = word.notes
@@ -206,12 +206,12 @@ class Hearing:
         self.position, self.history = position, History(history.encode(), position - history.count("\n"))
         self.lane.commit_all(self.history.first, NONE)
         for key, opens in self.history.tokens():
-            self.lane.steps.append(step_of(REPLAY, vector_in(self._lexicon.token_of(key).step), opens))
+            self.lane.steps.append(step_like(self._lexicon.token_of(key).step, REPLAY, opens))
 
     def _add_tokens(self, entry: Entry, evidence: int, opens: bool) -> None:
         """`evidence` is on the token before the word. No mark can come between a word's own tokens."""
         for token in entry.tokens:
-            self.lane.steps.append(step_of(TOKEN, vector_in(token.step), opens, evidence))
+            self.lane.steps.append(step_like(token.step, TOKEN, opens, evidence))
             self.history.lines += OPENS_SENTENCE + token.line if opens else token.line
             evidence, opens = NO_MARK, False
         self.position += len(entry.tokens)

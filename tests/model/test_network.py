@@ -9,6 +9,7 @@ from streampunct.networks.tagger.network import Tagger
 from streampunct.networks.tagger.shape import MARKS, Sizes
 from streampunct.networks.tagger.step import Step
 from streampunct.networks.tagger.vectors import Vectors
+from streampunct.text.keys import spelling_of
 from streampunct.training.small.export import word_vectors
 
 
@@ -53,5 +54,7 @@ def test_marginals_match_pytorch_crf(length):
 def test_vectors_without_torch_equal_the_embedding():
     folder, keys = ModelFolder.open("vi"), ["không", "a", "averyveryverylongunknownword", "🙂"]
     ids = {key: row for row, key in enumerate(folder.vocabulary)}
-    ours = np.frombuffer(b"".join(map(Vectors(folder).of, keys)), np.float16).reshape(len(keys), -1)
+    keys = (keys + folder.vocabulary[1:300]) * 2  # more than one part, with some vectors that have been kept
+    words, spellings = np.array([ids.get(key, 0) for key in keys]), np.array([[*spelling_of(key)] for key in keys])
+    ours = Vectors(folder).of(words, spellings)
     np.testing.assert_allclose(ours, word_vectors(Tagger.from_folder(folder), ids, keys), rtol=2e-3, atol=1e-3)

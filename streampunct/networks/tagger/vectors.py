@@ -1,35 +1,46 @@
-"""Word vectors without torch: the sum that `Embedding.forward` takes."""
+"""Word vectors without torch: the sum that `Embedding.forward` takes, for a batch of tokens at once."""
 
 import numpy as np
 
 from streampunct.networks.folder import ModelFolder
-from streampunct.text.keys import spelling_of
+
+UNKNOWN_WORD, BLANK_WORD = 0, -1  # any other word is its row of the vocabulary
 
 _PAD = 256  # stands before and after a spelling's bytes
+_MOST_AT_ONCE = 256  # tokens; each takes 16 KB while its vector is worked out
 
 
 class Vectors:
-    """A vector is float16 bytes, so that a batch of them is one `join`."""
+    """A known word's vector is worked out when it is first needed, and then kept. Threads may share this."""
 
     def __init__(self, folder: ModelFolder) -> None:
-        self._ids = {key: index for index, key in enumerate(folder.vocabulary)}
         self._words = folder.tensor("embedding.word.weight")
         self._bias = folder.tensor("embedding.conv.bias").astype(np.float32)
         byte = np.pad(folder.tensor("embedding.byte.weight").astype(np.float32), ((0, 1), (0, 0)))
         conv = folder.tensor("embedding.conv.weight").astype(np.float32)
         taps = np.einsum("bi,wti->tbw", byte, conv.reshape(len(conv), 3, -1), order="C")  # [tap, byte, width]
         self._before, self._own, self._after = taps
-        self.blank = self._words[0].tobytes()
+        self._kept = np.zeros((len(self._words) + 1, len(self._bias)), np.float16)
+        self._is_kept = np.zeros(len(self._kept), bool)
+        self._kept[BLANK_WORD], self._is_kept[BLANK_WORD] = self._words[UNKNOWN_WORD], True
 
-    def knows(self, key: str) -> bool:
-        return key in self._ids
+    def of(self, words: np.ndarray, spellings: np.ndarray) -> np.ndarray:
+        """[tokens] and [tokens, bytes] -> [tokens, width], in float16."""
+        if len(words) > _MOST_AT_ONCE:
+            parts = (slice(first, first + _MOST_AT_ONCE) for first in range(0, len(words), _MOST_AT_ONCE))
+            return np.concatenate([self.of(words[part], spellings[part]) for part in parts])
+        [new] = (~self._is_kept[words]).nonzero()
+        vectors = self._kept.take(words, 0)
+        if len(new):
+            new_words = words[new]
+            vectors[new] = self._kept[new_words] = self._worked_out(new_words, spellings[new])
+            self._is_kept[new_words] = new_words != UNKNOWN_WORD
+        return vectors
 
-    def of(self, key: str) -> bytes:
-        spelling = np.array([_PAD, *spelling_of(key), _PAD])
-        trigrams = self._before.take(spelling[:-2], 0)
-        trigrams += self._own.take(spelling[1:-1], 0)
-        trigrams += self._after.take(spelling[2:], 0)
-        vector = np.maximum.reduce(trigrams)
-        vector += self._bias
-        vector += self._words[self._ids.get(key, 0)]
-        return vector.astype(np.float16).tobytes()
+    def _worked_out(self, words: np.ndarray, spellings: np.ndarray) -> np.ndarray:
+        padded = np.full((spellings.shape[1] + 2, len(words)), _PAD)
+        padded[1:-1] = spellings.T
+        trigrams = self._before.take(padded[:-2], 0)  # [place, token, width]
+        trigrams += self._own.take(padded[1:-1], 0)
+        trigrams += self._after.take(padded[2:], 0)
+        return (trigrams.max(0) + self._bias + self._words[words]).astype(np.float16)
