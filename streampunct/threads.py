@@ -39,12 +39,19 @@ class Workers:
         self._pool().submit(job)
 
     def each(self, job: Callable[[Part], None], parts: list[Part]) -> None:
-        """Returns when the job is done for every part."""
-        if self.count == 1 or len(parts) == 1:
-            for part in parts:
+        """Returns when the job is done for every part. The caller is one of the workers, as waking a thread is slow."""
+        waiting = iter(parts)  # each part goes to the first thread that is free
+
+        def work() -> None:
+            for part in waiting:
                 job(part)
-        else:
-            list(self._pool().map(job, parts))
+
+        helpers = [self._pool().submit(work) for _ in range(min(self.count, len(parts)) - 1)]
+        try:
+            work()
+        finally:
+            for helper in helpers:
+                helper.result()
 
     def _pool(self) -> ThreadPoolExecutor:
         process = os.getpid()
