@@ -21,6 +21,7 @@ from streampunct.networks.tagger.tape import Tape
 from streampunct.text.marks import NONE
 
 _SHORTEST_STRETCH = 4  # steps; a guess takes about that many to come right
+_USUAL_STRETCH = 40
 _NONE_YET = -1
 
 
@@ -38,11 +39,15 @@ def known_text_pass(lane: Lane) -> Iterator[None]:
     if steps["kind"][0] == REPLAY:
         lane.commit_all(int(positions[-1]) + 1, NONE)
     else:
-        stretch = max(math.isqrt(count), _SHORTEST_STRETCH)  # more walkers take fewer calls, but more wrong guesses
-        starts = np.arange(0, count, stretch)
+        starts = np.arange(0, count, _stretch(count, most_walkers=runner.max_batch))
         with _borrowed_slots(lane, len(starts)) as slots:
             yield from _walk(lane, tape, steps, positions, starts, np.array(slots))
     tape.wind(lane.slot, count, lane.slot)
+
+
+def _stretch(steps: int, most_walkers: int) -> int:
+    """How far apart the walkers set out. More of them take fewer calls, but make more wrong guesses."""
+    return max(min(math.isqrt(steps), _USUAL_STRETCH), _SHORTEST_STRETCH, math.ceil(steps / most_walkers))
 
 
 def _walk(
