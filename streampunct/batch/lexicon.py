@@ -9,6 +9,7 @@ from streampunct.networks.tagger.vectors import UNKNOWN_WORD
 from streampunct.rewrite.habits import Habits
 from streampunct.rewrite.terms import Glossary, Term
 from streampunct.rewrite.traits import Trait
+from streampunct.text.casing import takes_plain_capital
 from streampunct.text.keys import spelling_of
 from streampunct.text.languages import LINE_BREAK
 
@@ -34,7 +35,7 @@ class Entry(Term):
         self.is_tail = lexicon.language.is_tail(written)
         # Then no option changes how it is written.
         self.is_plain = not self.mark and written == self.body.lower()
-        self.is_simple = self.is_plain and written.isascii() and written.isalpha()  # then `capitalize` suits it
+        self.is_simple = self.is_plain and len(self.tokens) == 1 and takes_plain_capital(written)
         if self.is_tail or not self.tokens or written == LINE_BREAK:
             self.traits |= Trait.TAIL
 

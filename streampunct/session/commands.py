@@ -1,8 +1,9 @@
 """What a stream can be told, and the checks on it. Input is taken whole or refused whole."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 from streampunct.errors import StreampunctError, shown
 from streampunct.session.updates import Speaker
@@ -26,9 +27,12 @@ _FIELDS = {
 }
 
 
-class Command(NamedTuple):
+@dataclass(slots=True)
+class Command:
+    """It is never changed."""
+
     kind: str
-    words: list[Heard] = []  # noqa: RUF012 (never changed)
+    words: list[Heard] = field(default_factory=list)
     end_sentence: bool = True
     takes_partial: bool = False
 

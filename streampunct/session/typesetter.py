@@ -1,7 +1,7 @@
 """Turns judged words into an update's text and words."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 from streampunct.batch.engine import Engine
@@ -45,13 +45,14 @@ class Typesetter:
         """The index of the first word that waits for its span to close."""
         return self._joining.held[0].word.index if self._joining and self._joining.held else None
 
-    def commit(self, words: list[OpenWord], verdicts: Iterable[Verdict], silent: Sequence[Silent] = ()) -> None:
+    def commit(self, words: list[OpenWord], verdicts: list[Verdict], silent: Sequence[Silent] = ()) -> None:
         if silent or self._rewrites:
             self._commit_one_by_one(words, verdicts, silent)
             return
         texts: list[str] = []
         opens, mark = self.opens_sentence, ""
-        for word, (label, case, confidence) in zip(words, verdicts, strict=False):
+        for place, word in enumerate(words):
+            label, case, confidence = verdicts[place]
             if word.entry.is_plain and not (label or case or opens or word.notes):
                 text, mark, ends = word.entry.written, "", False
             else:
@@ -70,7 +71,7 @@ class Typesetter:
         for word in self._joining.release() if self._joining else ():
             self._append(word)
 
-    def preview(self, words: list[OpenWord], verdicts: Iterable[Verdict], silent: Sequence[Silent]) -> str:
+    def preview(self, words: list[OpenWord], verdicts: list[Verdict], silent: Sequence[Silent]) -> str:
         """How the words would be written, committing nothing."""
         if silent or (self._rewrites and (self.first_held is not None or any(word.notes for word in words))):
             twin = self.fork()
@@ -81,7 +82,8 @@ class Typesetter:
             return twin.text
         texts: list[str] = []
         opens = self.opens_sentence
-        for word, (label, case, _) in zip(words, verdicts, strict=False):
+        for place, word in enumerate(words):
+            label, case, _ = verdicts[place]
             if word.entry.is_plain and not (label or case or opens or word.notes):
                 text = word.entry.written
             else:
@@ -112,7 +114,7 @@ class Typesetter:
             opens = not (texts[-1][-2:] if texts else self.ending).startswith(("?", "!"))
         return self._written(word, label, case, opens)
 
-    def _commit_one_by_one(self, words: list[OpenWord], verdicts: Iterable[Verdict], silent: Sequence[Silent]) -> None:
+    def _commit_one_by_one(self, words: list[OpenWord], verdicts: list[Verdict], silent: Sequence[Silent]) -> None:
         done = 0
         for word, verdict in zip(words, verdicts, strict=False):
             while done < len(silent) and silent[done].index < word.index:

@@ -36,6 +36,12 @@ def with_capitals(word: str, key: str, case: int, opens_sentence: bool, mixed_fo
     return _titled(word)
 
 
+def takes_plain_capital(word: str) -> bool:
+    """Whether a word in small letters is so plain that `str.capitalize` does the work of `with_capitals`."""
+    is_letters = word.replace("'", "").isalpha() and word[0] != "'"
+    return is_letters and (word.isascii() or word.capitalize() == _titled(word))
+
+
 def spelled_like(word: str, spelling: str) -> str:
     """The word with the capitals of `spelling`, and no others. Marks and accents that stand apart do not count."""
     capitals = (letter.isupper() for letter in spelling if letter.isalnum())
