@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import queue
 import time
 from collections import deque
@@ -82,6 +83,14 @@ class Scheduler:
                 self._run_pass(deadline)
             self._pass_overrun = max(time.perf_counter() - deadline, 0)
         return len(batch)
+
+    def finish(self) -> None:
+        """Runs every task to its end. A pass that can hold up nobody is not cut into slices."""
+        while self:
+            if len(self._in_passes) == len(self):
+                self._run_pass(deadline=math.inf)
+            else:
+                self.step()
 
     def _move_to_passes(self) -> None:
         """Passes run one after another, and lockstep all at once. Each long lane takes the way with fewer calls."""
@@ -166,8 +175,7 @@ def run_all(engine: Engine, tasks: Iterable[Task[Result]]) -> list[Result]:
         scheduler.add(recorded(number, task))
         while number + 1 >= most and len(scheduler) >= most:
             scheduler.step()
-    while scheduler:
-        scheduler.step()
+    scheduler.finish()
     return results
 
 
