@@ -105,9 +105,7 @@ class OnnxRunner(Runner):
 
     def _look_to_depth(self, slots: np.ndarray, newest: np.ndarray, depth: int) -> Scores:
         memory = self.memory
-        bias = self._bias_by_phase[newest % WINDOW, :, :depth]
-        for row in (newest < WINDOW - 1).nonzero()[0].tolist():
-            bias[row, :, :, newest[row] + 1 :] = -np.inf  # still another stream's
+        phases = np.minimum(newest, WINDOW + newest % WINDOW)
         inputs = {
             "rows": share_rows(slots, newest - _AGES[:depth]),
             "gates": memory.gates,
@@ -116,7 +114,7 @@ class OnnxRunner(Runner):
             "slots": slots,
             "keys": memory.keys,
             "values": memory.values,
-            "bias": bias,
+            "bias": self._bias_by_phase[phases, :, :depth],
         }
         return Scores(*self.look_graph.run(None, inputs))
 
@@ -133,10 +131,15 @@ def _untouched_zeros(dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _bias_by_phase(position: np.ndarray) -> np.ndarray:
-    """[ring place of the newest word, head, open word's age, ring place], as a view of one small table."""
+    """[phase, head, open word's age, ring place], as a view of one small table.
+
+    The phase is the newest word's ring place, plus WINDOW once the ring is full. Until then, the places after that
+    word are still another stream's, and are hidden.
+    """
     oldest_first = position.astype(np.float32)[:, offsets_by_age()[:, ::-1]]
-    windows = np.lib.stride_tricks.sliding_window_view(np.tile(oldest_first, 2), WINDOW, -1)
-    return windows[:, :, WINDOW - 1 :: -1].transpose(2, 0, 1, 3)
+    table = np.concatenate([oldest_first, oldest_first, np.full_like(oldest_first, -np.inf)], -1)
+    windows = np.lib.stride_tricks.sliding_window_view(table, WINDOW, -1)
+    return windows[:, :, 2 * WINDOW - 1 :: -1].transpose(2, 0, 1, 3)
 
 
 def _runs(depths: list[int]) -> list[tuple[int, int]]:
