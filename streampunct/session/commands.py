@@ -1,9 +1,8 @@
 """What a stream can be told, and the checks on it. Input is taken whole or refused whole."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from streampunct.errors import StreampunctError, shown
 from streampunct.session.updates import Speaker
@@ -27,12 +26,9 @@ _FIELDS = {
 }
 
 
-@dataclass(slots=True)
-class Command:
-    """It is never changed."""
-
+class Command(NamedTuple):
     kind: str
-    words: list[Heard] = field(default_factory=list)
+    words: list[Heard] = []  # noqa: RUF012 (never changed)
     end_sentence: bool = True
     takes_partial: bool = False
 

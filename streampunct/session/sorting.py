@@ -32,7 +32,6 @@ class Sorting:
         self._keeps_marks, self._splits_speakers = options.existing == "keep", options.speakers == "split"
         self._drops_tags = "tags" in options.rewrite
         self._sorter = Sorter(self._lexicon.glossary, options.rewrite, options.phrases)
-        self._phrase_openers = self._sorter.phrase_openers or None
         self._noting = Noting(self._lexicon.glossary, options)
         self._traits = self._sorter.traits | self._noting.traits | Trait.TAIL | Trait.FOREIGN
         self.script = ScriptWatch(self._lexicon.language.code)
@@ -48,7 +47,7 @@ class Sorting:
         return twin
 
     def hear(self, heard_words: Iterable[Heard]) -> None:
-        hearing, lookup, traits, openers = self.hearing, self._lexicon.lookup, self._traits, self._phrase_openers
+        hearing, lookup, traits, openers = self.hearing, self._lexicon.lookup, self._traits, self._sorter.phrase_openers
         for heard in heard_words:
             given, start, end, speaker = (heard, None, None, None) if isinstance(heard, str) else heard
             entry = lookup(given)

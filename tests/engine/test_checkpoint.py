@@ -2,8 +2,10 @@ import pytest
 
 from streampunct import StreampunctError
 from streampunct.batch.scheduler import run
+from streampunct.networks.tagger.renewal import ERA, first_needed
 from streampunct.session.checkpoint import checkpoint_of, history_of, restore, unpunctuated, with_history
 from streampunct.session.commands import END_COMMAND
+from streampunct.session.history import History
 
 FORMAT_1 = [
     1,
@@ -57,3 +59,12 @@ def test_its_words_can_be_had_without_a_model(engine, stored):
 def test_a_later_format_is_refused(engine):
     with pytest.raises(StreampunctError, match="formats 1 to 2, not 3"):
         run(engine, restore(engine, FORMAT_2 | {"version": 3}))
+
+
+@pytest.mark.parametrize("stride", [1, 7, ERA + 1])
+def test_a_history_keeps_just_what_a_replay_needs(stride):
+    history = History()
+    for position in range(stride, 4 * ERA, stride):
+        history.lines += b"word\n" * stride
+        history.trim(position)
+        assert history.first == first_needed(position) == position - len(history.tokens())

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streampunct import StreampunctError, Update
-from streampunct.text.casing import LOWER, MIXED, TITLE, UPPER, lowered, with_capitals
+from streampunct.text.casing import LOWER, MIXED, TITLE, UPPER, lowered, takes_plain_capital, with_capitals
 from streampunct.text.keys import key_of
 from streampunct.text.languages import language_of
 from streampunct.text.plain import MAX_WORD_CHARACTERS, Paragraphs, plain_messages
@@ -97,3 +97,14 @@ def test_paragraphs():
         Update(" c.", flushed=True),
     ]
     assert "".join(map(Paragraphs().write, updates)) == "A.\n\nB c."
+
+
+@pytest.mark.parametrize(
+    ("word", "is_plain"),
+    [(word, True) for word in ("hello", "i'm", "o'clock", "được", "好", "éclair")]
+    + [(word, False) for word in ("'em", "'", "", "ßig", "ǆep", "ﬁne", "a.com", "3rd", "x_y")],
+)
+def test_only_plain_words_take_the_short_way_to_a_capital(word, is_plain):
+    assert takes_plain_capital(word) == is_plain
+    if is_plain:
+        assert word.capitalize() == with_capitals(word, key_of(word), TITLE, False, {})

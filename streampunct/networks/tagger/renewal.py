@@ -60,4 +60,5 @@ def first_needed(position: int) -> int:
 
 
 def next_move_of_first_needed(position: int) -> int:
+    """The next position at which `first_needed` may give another answer."""
     return position + ERA - (position - WINDOW - 1) % ERA
