@@ -5,7 +5,7 @@ from __future__ import annotations  # threading.Lock is a class only from Python
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 from weakref import WeakSet
 
@@ -46,12 +46,15 @@ class Workers:
             for part in waiting:
                 job(part)
 
+        if self.count == 1 or len(parts) <= 1:
+            return work()
         helpers = [self._pool().submit(work) for _ in range(min(self.count, len(parts)) - 1)]
         try:
             work()
         finally:
-            for helper in helpers:
-                helper.result()
+            wait(helpers)
+        for helper in helpers:
+            helper.result()
 
     def _pool(self) -> ThreadPoolExecutor:
         process = os.getpid()

@@ -101,6 +101,13 @@ def test_passes_may_start_and_end_anywhere_in_an_era_and_take_several_threads(en
     assert updates == in_lockstep(engine, script, Options.of(options))
 
 
+def test_threads_that_read_many_eras_apart_change_nothing(engines):
+    words = itertools.cycle(spoken(sample("en"), "en"))
+    text = " ".join(itertools.islice(words, 18 * ERA + 30))  # too many eras for the turns graph
+    threaded = Model(open_engine("en", "cpu", jobs=2))
+    assert threaded.stream().push(text) == Model(engines["en"]).stream().push(text)
+
+
 @pytest.mark.parametrize("lang", ["en", "zh"])
 @pytest.mark.parametrize("size", [1, 50, 3000])
 def test_the_size_of_a_block_or_a_pass_changes_nothing(monkeypatch, lang, size):

@@ -10,8 +10,25 @@ import pytest
 import streampunct
 from bench.text import sample, spoken
 from streampunct.networks.folder import SHIPPED_PATH
+from streampunct.threads import Workers
 
 WORDS = spoken(sample("en"), "en")
+
+
+def test_workers_take_each_part_once_and_pass_on_a_fault():
+    done, all_started = [], threading.Barrier(3, timeout=30)
+
+    def job(part):
+        if part < 3:
+            all_started.wait()
+        done.append(part)
+        if threading.current_thread() is not caller and part < 3:
+            raise ValueError("in a helper")
+
+    caller = threading.current_thread()
+    with pytest.raises(ValueError, match="in a helper"):
+        Workers(3).each(job, list(range(50)))
+    assert sorted(done) == list(range(50))
 
 
 def test_threads_share_a_model(model):

@@ -28,6 +28,7 @@ _CALL_COST = 24  # one more call of the graph costs about as much as this many p
 _MOST_READS, _MOST_JUDGED = 320, 192  # words to a call: wider ones outgrow the cache, and their scratch memory is kept
 _ROWS_IN_TURNS, _MOST_STREAMS_IN_TURNS = 96, 16  # past that many streams, one turn makes good use of the weights
 _LEAST_SHARED = 8  # rows that repay handing them to another thread
+_TURNS_APART = 16  # that threads read before they wait for one another
 _RESERVED_SLOTS = 4096  # more than a core can serve; they take only addresses until they are used
 _AGES = np.arange(MAX_OPEN)[:, None]
 
@@ -52,21 +53,17 @@ class OnnxRunner(Runner):
         self._workers = Workers(jobs)
 
     def read(self, tokens: Tokens, reads: Reads, keep: Keep) -> None:
-        banks = self.memory.banks
-
-        def read_part(rows: slice) -> None:
-            inputs = self._read_inputs(tokens, reads.tokens[rows], reads.sources[rows])
-            banks[reads.targets[rows]], *features = self.read_graph.run(None, inputs)
-            keep(rows, Features(*features))
-
-        self._workers.each(read_part, self._parts(0, len(reads.tokens), _MOST_READS))
+        self._read_turn_by_turn(tokens, reads, 1, keep)
 
     def most_turns(self, streams: int) -> int:
-        return _ROWS_IN_TURNS // streams if streams <= _MOST_STREAMS_IN_TURNS and self._turns_graph else 1
+        if self._suits_turns_graph(streams):
+            return _ROWS_IN_TURNS // streams
+        return _TURNS_APART if self._workers.count > 1 else 1
 
     def read_turns(self, tokens: Tokens, reads: Reads, turns: int, keep: Keep) -> None:
-        if turns == 1 or not self._turns_graph:
-            return self.read(tokens, reads, keep)
+        if turns == 1 or not self._suits_turns_graph(len(reads.tokens) // turns):
+            return self._read_turn_by_turn(tokens, reads, turns, keep)
+        assert self._turns_graph
         targets = reads.targets.reshape(turns, -1)
         inputs = self._read_inputs(tokens, reads.tokens, reads.sources[: targets.shape[1]])
         states, *features = self._turns_graph.run(None, inputs | {"saves": targets[..., None] != SPARE_BANK})
@@ -89,6 +86,22 @@ class OnnxRunner(Runner):
         ]
         self._workers.each(look_at, parts)
         return Scores(marks, cases)
+
+    def _read_turn_by_turn(self, tokens: Tokens, reads: Reads, turns: int, keep: Keep) -> None:
+        """Each thread takes its own streams through all the turns."""
+        banks, width = self.memory.banks, len(reads.tokens) // turns
+
+        def read_part(streams: slice) -> None:
+            for turn in range(turns):
+                rows = slice(turn * width + streams.start, turn * width + streams.stop)
+                inputs = self._read_inputs(tokens, reads.tokens[rows], reads.sources[rows])
+                banks[reads.targets[rows]], *features = self.read_graph.run(None, inputs)
+                keep(rows, Features(*features))
+
+        self._workers.each(read_part, self._parts(0, width, _MOST_READS))
+
+    def _suits_turns_graph(self, streams: int) -> bool:
+        return streams <= _MOST_STREAMS_IN_TURNS and self._turns_graph is not None
 
     def _open_turns_graph(self, folder: ModelFolder) -> onnxruntime.InferenceSession | None:
         """It must give the read graph's very numbers. A build that fuses a product with a sum would not."""
