@@ -43,6 +43,14 @@ class _Guesses(NamedTuple):
     calls: int = 0
 
 
+class _Tagged(NamedTuple):
+    """What pacing needs of a text. No rule changes it."""
+
+    history: History
+    trail: Trail
+    waiting: Waiting
+
+
 class Trials:
     def __init__(self, folder: LargeFolder, texts: Sequence[Labelled]) -> None:
         device = chosen_device("auto")
@@ -51,13 +59,13 @@ class Trials:
         self._engine = Engine(folder.tagger, open_runner(folder.tagger, device), self._consultant)
         self._rule = CommitRule(1 - folder.tagger.decoding.threshold, Options().lookahead, ALL_MARKS)
         self._texts = [text for text in texts if len(text)]
-        self._trails = run_all(self._engine, map(self._trail, self._texts))
+        self._tagged = run_all(self._engine, map(self._tag, self._texts))
         self.small_model = self._result(run_all(self._engine, map(self._by_the_small_model, self._texts)))
         self.of = cache(self._of)
 
     def _of(self, rules: Rules) -> Result:
         self._consultant.rules = rules
-        return self._result(run_all(self._engine, map(self._by_the_large_model, self._texts, self._trails)))
+        return self._result(run_all(self._engine, map(self._by_the_large_model, self._tagged)))
 
     def _read(self, text: Labelled, lane: Lane) -> Task[bytearray]:
         lane.steps.extend(self._engine.lexicon.token_of(key).step for key in text.keys)
@@ -65,20 +73,21 @@ class Trials:
         lane.release()
         return lane.verdicts
 
-    def _trail(self, text: Labelled) -> Task[Trail]:
+    def _tag(self, text: Labelled) -> Task[_Tagged]:
         lane = Lane(self._engine, self._rule._replace(doubt=NEVER_SURE))
         lane.reports_all = True
-        return Trail((yield from self._read(text, lane)), len(text))
+        trail = Trail((yield from self._read(text, lane)), len(text))
+        tokens = [self._engine.lexicon.token_of(key) for key in text.keys]
+        history = History(b"".join(token.line for token in tokens))
+        return _Tagged(history, trail, Waiting(list(range(len(text))), [token.may_be_name for token in tokens]))
 
     def _by_the_small_model(self, text: Labelled) -> Task[_Guesses]:
         lane = Lane(self._engine, self._rule)
         verdicts = np.frombuffer((yield from self._read(text, lane)), VERDICT)[: lane.first_open]
         return _Guesses(verdicts["label"].tolist(), verdicts["case"].tolist(), verdicts["age"].tolist())
 
-    def _by_the_large_model(self, text: Labelled, trail: Trail) -> Task[_Guesses]:
-        tokens = [self._engine.lexicon.token_of(key) for key in text.keys]
-        history = History(b"".join(token.line for token in tokens))
-        waiting = Waiting(list(range(len(text))), [token.may_be_name for token in tokens])
+    def _by_the_large_model(self, text: _Tagged) -> Task[_Guesses]:
+        history, trail, waiting = text
         decisions = yield from Pacing(self._engine, self._rule, history, trail, waiting, commits_all=False).decisions()
         committed = [(step, verdict) for step, decision in enumerate(decisions) for verdict in decision.verdicts]
         return _Guesses(
