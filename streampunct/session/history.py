@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from streampunct.networks.tagger.renewal import first_needed, next_move_of_first_needed
+from streampunct.networks.tagger.renewal import first_needed
 
 OPENS_SENTENCE = b"\t"
 _TAIL_BYTES = 128  # enough for a dozen usual words
@@ -14,7 +14,6 @@ class History:
     def __init__(self, text: bytes | bytearray = b"", first: int = 0) -> None:
         self.lines = bytearray(text)
         self.first = first  # the position of the first line
-        self._whole_until = 0  # the position before which `trim` has nothing to cut
 
     def fork(self) -> Self:
         return type(self)(self.lines, self.first)
@@ -31,9 +30,6 @@ class History:
 
     def trim(self, position: int) -> None:
         """Keeps what a replay needs, for a stream that has read this many tokens."""
-        if position < self._whole_until:
-            return
-        self._whole_until = next_move_of_first_needed(position)
         if (excess := first_needed(position) - self.first) > 0:
             self.lines = self.lines.split(b"\n", excess)[-1]
             self.first += excess

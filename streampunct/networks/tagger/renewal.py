@@ -57,8 +57,3 @@ def first_needed(position: int) -> int:
     """Where a replay must start, to rebuild the state of a stream that has read this many tokens."""
     oldest_attended = position - WINDOW - 1
     return max(oldest_attended // ERA * ERA - WARM_UP, 0)
-
-
-def next_move_of_first_needed(position: int) -> int:
-    """The next position at which `first_needed` may give another answer."""
-    return position + ERA - (position - WINDOW - 1) % ERA
