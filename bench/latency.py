@@ -42,12 +42,14 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     count = bounded(int, 1, 10_000_000)
     parser.add_argument("--model", default="en", help="a model's name or folder (default %(default)s)")
-    parser.add_argument("--text", type=Path, help="a file of text in its language (default: the project's sample)")
+    about = "files of text in its languages, which the streams share evenly (default: the project's sample)"
+    parser.add_argument("--text", type=Path, nargs="+", default=[], help=about)
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--full", action="store_true", help="long runs, for figures to quote")
     parser.add_argument("--only", nargs="+", choices=STAGES, help="the stages to run (default: all)")
     parser.add_argument("--against", metavar="COMMIT", help="compare with an earlier commit, in place of the stages")
     parser.add_argument("--against-model", metavar="MODEL", help="that commit's model (default: the same name)")
+    parser.add_argument("--against-text", type=Path, help="text for that model (default: the same words)")
     parser.add_argument("--streams", type=count, help="another number of live streams")
     parser.add_argument("--words", type=count, help="another number of words in a round, a text and a file")
     parser.add_argument("--rounds", type=count, help="another number of rounds")
@@ -70,13 +72,17 @@ def _plan_of(args: argparse.Namespace) -> Plan:
 def _stages_of(args: argparse.Namespace) -> dict[str, Stage]:
     stages = {name: STAGES[name] for name in args.only or ([] if args.against else STAGES)}
     if args.against:
-        stages["against"] = functools.partial(against, commit=args.against, its_model=args.against_model or args.model)
+        its_model = args.against_model or args.model
+        stages["against"] = functools.partial(
+            against, commit=args.against, its_model=its_model, its_text=args.against_text
+        )
     return stages
 
 
 def run(plan: Plan, stages: dict[str, Stage], out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    setting = f"{report.machine()}; {plan.model} on {plan.device}; {plan.speech.path.name}; {plan.sizes}"
+    files = ", ".join(path.name for path in plan.speech.paths)
+    setting = f"{report.machine()}; {plan.model} on {plan.device}; {files}; {plan.sizes}"
     sections = [f"{setting}\nRates are by the CPU time of the measured process.\n"]
     print(sections[0], flush=True)
     results = {}
@@ -94,8 +100,8 @@ def run(plan: Plan, stages: dict[str, Stage], out: Path) -> None:
 def main() -> None:
     parser = _parser()
     args = parser.parse_args()
-    if args.against_model and not args.against:
-        parser.error("--against-model needs --against")
+    if (args.against_model or args.against_text) and not args.against:
+        parser.error("--against-model and --against-text need --against")
     try:
         run(_plan_of(args), _stages_of(args), args.out)
     except (streampunct.StreampunctError, OSError, UnicodeDecodeError, subprocess.CalledProcessError) as error:

@@ -1,4 +1,4 @@
-"""This module compares the working tree's rates with an earlier commit's, on the same words."""
+"""This module compares the working tree's rates with an earlier commit's."""
 
 import subprocess
 import tempfile
@@ -8,6 +8,7 @@ from pathlib import Path
 from bench.plan import Plan
 from bench.rates.rounds import REPOSITORY, Workload, alternate, live_workload, started
 from bench.report import Row, at_least, at_most
+from bench.speech import Speech
 
 # The targets are set against one release, and hold for these pairs of our model and its model.
 _TARGET_COMMIT = "09a50d8"
@@ -17,12 +18,17 @@ _LEAST_RATIOS = {
     ("vi-large", "vi-large"): 2,
     ("zh-large", "zh-large"): 2,
     ("en-xl", "en-large"): 0.5,
+    ("multi-large", "en-large"): 0.8,
 }
 _MOST_MEGABYTES = {"en-large": 400}
 
 
-def against(plan: Plan, commit: str, its_model: str) -> list[Row]:
-    """Live streams and one text, with our rate as a ratio of the commit's."""
+def against(plan: Plan, commit: str, its_model: str, its_text: Path | None = None) -> list[Row]:
+    """Live streams and one text, with our rate as a ratio of the commit's.
+
+    Both read the same words, unless there is `its_text`: a model is slower on a language that it does not know.
+    """
+    its_speech = Speech(plan.speech.language.code, [its_text]) if its_text else plan.speech
     full_name = _git("rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}").decode().strip()
     least_ratio = _LEAST_RATIOS.get((plan.model, its_model)) if full_name.startswith(_TARGET_COMMIT) else None
     most_megabytes = _MOST_MEGABYTES.get(plan.model)
@@ -34,7 +40,7 @@ def against(plan: Plan, commit: str, its_model: str) -> list[Row]:
     with tempfile.TemporaryDirectory() as tree:
         subprocess.run(["tar", "-x", "-C", tree], input=_git("archive", full_name, "streampunct"), check=True)
         for name, workload in workloads.items():
-            earlier = started(replace(plan, model=its_model), workload, Path(tree))
+            earlier = started(replace(plan, model=its_model, speech=its_speech), workload, Path(tree))
             ours, theirs = alternate(plan, started(plan, workload), earlier)
             ratio = ours.rate / theirs.rate
             has_target = plan.is_large or workload.kind == "live"

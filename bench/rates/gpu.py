@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("--rehearse", action="store_true", help="a tiny run under torch on the CPU")
     args = parser.parse_args()
     try:
-        speech = Speech("en", args.text)
+        speech = Speech("en", [args.text] if args.text else [])
         if args.rehearse:
             measure(REFERENCE, args.large, speech, [1, 2], words=2, text_words=100)
         else:

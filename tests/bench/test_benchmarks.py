@@ -3,9 +3,12 @@
 import json
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import pytest
+
+from bench.speech import Speech
 
 ROOT = Path(__file__).parents[2]
 TINY = ("--streams", 2, "--words", 40, "--rounds", 1)
@@ -33,6 +36,13 @@ def test_a_large_model_is_compared_with_another_commits_model(tiny_large, tmp_pa
     live, text = json.loads((tmp_path / "latency.json").read_text())["against"]
     for row in live, text:
         assert row["ratio"] == pytest.approx(row["words_per_second"] / row["en at HEAD"])
+
+
+def test_speakers_share_several_files_evenly(tmp_path):
+    (tmp_path / "es.txt").write_text("¿Uno, dos? Tres.", encoding="utf-8")
+    (tmp_path / "de.txt").write_text("Eins, zwei, drei, vier. " * 50)
+    voices = Speech("multi", [tmp_path / "es.txt", tmp_path / "de.txt"]).voices(2)
+    assert [list(islice(voice, 3)) for voice in voices] == [["uno", "dos", "tres"], ["eins", "zwei", "drei"]]
 
 
 def test_the_gpu_benchmark_can_be_rehearsed(tiny_large):
