@@ -21,6 +21,7 @@ from streampunct.training import loop
 from streampunct.training.corpus import label_lines, read_lines
 from streampunct.training.large.sources import FileSource, LabelledSource
 from streampunct.training.large.spoken import number_in_words
+from streampunct.training.large.trials import Trials
 from tests.examples.samples import SAMPLES, sample
 from train import large_teacher
 
@@ -114,12 +115,14 @@ def test_a_model_of_many_languages_is_fitted_scored_and_fine_tuned(train, toy_fi
     assert float(rows["after (tuned)"]["F1"]) > 80 and LargeFolder.open("tuned").codes == folder.codes
 
 
-def test_tuning_leans_on_the_tagger_against_a_random_encoder(train, tiny_large, tmp_path):
+def test_tuning_leans_on_the_tagger_against_a_random_encoder_and_keeps_its_delay(train, tiny_large, tmp_path):
     shutil.copytree(tiny_large, tmp_path / "big")
     (tmp_path / "dev.txt").write_text(sample("en"), encoding="utf-8")
     train("tune big dev.txt --words 300 --calls 1")
     rules = LargeFolder.open("big").cascade
     assert rules.tagger_weight > CascadeConfig().tagger_weight and rules.ask_below < CascadeConfig().ask_below
+    trials = Trials(LargeFolder.open("big"), [label_lines(sample("en").splitlines(), language_of("en"))[:300]])
+    assert 0.8 * trials.small_model.delay < trials.of(rules).delay <= trials.small_model.delay
 
 
 @pytest.mark.parametrize(
