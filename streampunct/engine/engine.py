@@ -29,6 +29,7 @@ class Engine:
         self.folder, self.runner, self.rescorer = folder, runner, rescorer
         self.language, self.has_tagger = folder.language, not isinstance(folder, AbsentTagger)
         self.path = large_path or folder.path
+        self.name = self.path.absolute().name  # without the rest of the path, since a server tells it to anyone
         self.lexicon = Lexicon(folder, word_lists_of(folder.language, *dict.fromkeys([folder.path, self.path])))
         self.vectors = Vectors(folder)
         self.decoder = LabelDecoder(folder)

@@ -37,7 +37,8 @@ def serve(served: Served, device: str, host: str, port: int, workers: int, setti
     address = f"{f'[{host}]' if ':' in host else host}:{listeners[0][0].getsockname()[1]}"
     secure = "s" if settings.tls_certificate else ""
     places = f"ws{secure}://{address}{STREAM_PATH}; try it at http{secure}://{address}/"
-    print(f"streampunct {__version__} serving {', '.join(_names(engines))} at {places}", file=sys.stderr, flush=True)
+    names = ", ".join(dict.fromkeys(engine.name for engine in engines.values()))
+    print(f"streampunct {__version__} serving {names} at {places}", file=sys.stderr, flush=True)
     if workers == 1:
         return _run(engines, listeners[0], settings)
     del engines
@@ -50,16 +51,11 @@ def _open(served: Served, device: str) -> dict[str, Engine]:
     return open_engines(models, device, langs)
 
 
-def _names(engines: dict[str, Engine]) -> list[str]:
-    """The names of the models' folders, without the rest of their paths, since anyone may ask for /healthz."""
-    return list(dict.fromkeys(engine.path.absolute().name for engine in engines.values()))
-
-
 def _run(engines: dict[str, Engine], listeners: list[socket.socket], settings: Settings) -> int:
     async def service(stop: asyncio.Event) -> int:
         if parent := multiprocessing.parent_process():  # an orphan would keep the port
             asyncio.get_running_loop().add_reader(parent.sentinel, stop.set)
-        cut_short = await Server(engines, _names(engines), settings).run(listeners, stop)
+        cut_short = await Server(engines, settings).run(listeners, stop)
         return 1 if cut_short else 0
 
     return run_until_signal(service, settings.log_level)

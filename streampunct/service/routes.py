@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
 from dataclasses import asdict
 from http import HTTPStatus
 
@@ -51,9 +50,7 @@ _HEADERS_OF_STATUS = {
 
 
 class Routes:
-    def __init__(self, workload: Workload, model_names: Mapping[str, str]) -> None:
-        """`model_names` is by language."""
-        self._model_names = model_names
+    def __init__(self, workload: Workload) -> None:
         self._workload, self._access, self._posts = workload, workload.settings.access, Posts(workload)
         self._html = page_html(async_engine.engine.language for async_engine in workload.async_engines.values())
 
@@ -88,11 +85,12 @@ class Routes:
     async def _health(self, request: web.Request) -> web.Response:
         if self._workload.stopping:
             return _refusal(request, StreampunctError("the server is shutting down", "shutting_down"))
-        options, languages = self._workload.settings.options, {}
+        options, models, languages = self._workload.settings.options, {}, {}
         for code, async_engine in self._workload.async_engines.items():
+            models[code] = async_engine.engine.name
             languages[code] = asdict(options.resolved(async_engine.engine.folder))
             languages[code].pop("phrases", None)  # they may be customers' names, and this path needs no token
-        return _json({"status": "ok", "version": __version__, "models": self._model_names, "languages": languages})
+        return _json({"status": "ok", "version": __version__, "models": models, "languages": languages})
 
     async def _readiness(self, request: web.Request) -> web.Response:
         try:

@@ -27,10 +27,10 @@ logger = logging.getLogger("streampunct.server")
 
 
 class Server:
-    def __init__(self, engines: Mapping[str, Engine], model_names: Sequence[str], settings: Settings) -> None:
+    def __init__(self, engines: Mapping[str, Engine], settings: Settings) -> None:
         """The first of `engines` serves whoever names no language."""
         self.workload = Workload(engines, settings)
-        self._routes = Routes(self.workload, dict(zip(engines, model_names, strict=True)))
+        self._routes = Routes(self.workload)
 
     async def run(self, listeners: Sequence[socket.socket], stop: asyncio.Event) -> int:
         """Serves until `stop` is set. Returns how many streams and requests were then cut short."""

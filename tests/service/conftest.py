@@ -33,7 +33,7 @@ def in_thread(model, monkeypatch):
         handle = ServerInThread(listener)
 
         async def make():
-            return server_module.Server({"en": model._engine}, ["en"], Settings(**settings))
+            return server_module.Server({"en": model._engine}, Settings(**settings))
 
         handle.loop, handle.stopping = uvloop.new_event_loop(), asyncio.Event()
         with ThreadPoolExecutor(1) as thread, contextlib.closing(handle.loop):

@@ -190,6 +190,20 @@ def test_the_version_the_models_and_the_log_level(serving, tiny_large):
         assert "refused" not in server.process.stderr.read()
 
 
+def test_one_model_serves_several_languages_by_http_and_by_websocket(serving, tiny_multi):
+    with serving("--lang", "zh,es", "--model", tiny_multi) as server:
+        assert f"serving zh, {tiny_multi.name} at " in server.greeting
+        shared = dict.fromkeys(["es", "multi", "en", "pt", "ja"], tiny_multi.name)
+        assert get(server, "/healthz").json["models"] == {"zh": "zh", **shared}
+        for lang, text in ("pt-BR", WORDS), ("ja", "明日は東京へ行きます"):
+            expected = streampunct.load(tiny_multi, lang=lang).punctuate(text)
+            assert ask(server, {"text": text, "lang": lang}).json["text"] == expected
+            with stream(server, f"lang={lang}") as connection:
+                connection.send(json.dumps({"text": text}))
+                connection.send(json.dumps({"type": "end"}))
+                assert "".join(json.loads(reply).get("text", "") for reply in connection) == expected
+
+
 def test_the_system_sizes_the_receive_buffer():
     """A size of our own would cap what an upload can carry in each round trip."""
     ((listener,),) = processes._listen("127.0.0.1", 0, 1)

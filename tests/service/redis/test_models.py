@@ -25,6 +25,25 @@ async def test_a_worker_without_the_language_gives_the_open_words_back_at_the_ti
             assert await read_all(stream) == ("你好今天天气", [])
 
 
+async def test_workers_take_over_sessions_in_several_languages_of_one_model(rig, read_all, speech, tiny_multi):
+    engines, words = (
+        open_engines([str(tiny_multi)], "cpu"),
+        {"es": speech[:20], "ja": list("明日は東京へ行きます一緒に来ますか")},
+    )
+    async with rig.connect(lang="es") as spanish, rig.connect(lang="ja") as japanese:
+        streams = {"es": spanish, "ja": japanese}
+        for part in slice(9), slice(9, None):
+            for lang, stream in streams.items():
+                await stream.push(words[lang][part])
+            async with rig.worker(engines):
+                await rig.drained()
+        async with rig.worker(engines):
+            for lang, stream in streams.items():
+                await stream.close()
+                expected = streampunct.load(tiny_multi, lang=lang).punctuate(" ".join(words[lang]))
+                assert await read_all(stream) == (expected, [])
+
+
 async def test_a_slow_encoder_holds_up_neither_the_lease_nor_other_sessions(
     rig, read_all, speech, large, tiny_large, monkeypatch
 ):
