@@ -1,5 +1,7 @@
 """Runs the encoder's 8-bit graph under ONNX Runtime. A call uses one thread, so a pool of them can use every core."""
 
+import mmap
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,7 +22,6 @@ class OnnxEncoder:
     def __init__(self, folder: LargeFolder) -> None:
         built = built_graph(folder)
         self.subwords = Subwords(built / TOKENIZER, folder.encoder_language)
-        # Mapped, so that only the subwords that occur take memory, and processes share it.
         self._subword_vectors = np.load(built / SUBWORD_VECTORS, mmap_mode="r")
         self._graph = open_session(built / GRAPH)
 
@@ -35,7 +36,14 @@ class OnnxEncoder:
 
     def _score_batch(self, subwords: np.ndarray, firsts: np.ndarray) -> list[np.ndarray]:
         is_wanted = np.arange(subwords.shape[1]) >= firsts[:, None]
-        inputs = {"vectors": self._subword_vectors[subwords], "rows": np.flatnonzero(is_wanted)}
+        inputs = {"vectors": self._vectors_of(subwords), "rows": np.flatnonzero(is_wanted)}
         [halves] = self._graph.run(None, inputs)
         by_window = np.split(halves, is_wanted.sum(1).cumsum()[:-1])
         return [rows[:-1, 0] + rows[1:, 1] for rows in by_window]
+
+    def _vectors_of(self, subwords: np.ndarray) -> np.ndarray:
+        """The table is a mapped file. Its pages are given back, or many languages would come to hold all 384 MB."""
+        vectors = self._subword_vectors[subwords]
+        if sys.platform == "linux":
+            self._subword_vectors.base.madvise(mmap.MADV_DONTNEED)
+        return vectors
