@@ -151,6 +151,10 @@ def test_a_model_that_cannot_run_is_not_called_ready(hub, bare, capsys, monkeypa
     assert "ready" not in capsys.readouterr().err
 
 
+def test_a_language_with_no_small_model_asks_for_the_base_of_many_languages(hub, capsys):
+    assert "FacebookAI/xlm-roberta-base" in refusal(capsys, "pt-BR")
+
+
 def test_no_extra_and_no_large_model_are_refused(bare, capsys, monkeypatch):
     assert "small models need no download" in refusal(capsys, "en")
     assert "one model" in refusal(capsys, bare, bare, "--out", "anywhere")
